@@ -1,0 +1,1 @@
+"""warpwatch. Nothing in this package is offered as a Python API."""

@@ -1,0 +1,1 @@
+"""Pure readers of logs, reports, diffs, source code and commands."""

@@ -1,0 +1,51 @@
+"""The `warpwatch` command. It imports only the module of the command that was typed."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from app.model.errors import BadInput
+
+# Each is a module of this package, with `configure(parser)` and `run(args) -> int`.
+COMMANDS = {
+    "serve": "migrate the database, then run the service",
+    "demo": "watch the service work on a simulated GitHub",
+    "status": "count stored, pending and failed deliveries",
+    "explain": "say why a CI log failed",
+    "tests": "count the results in JUnit reports",
+    "lint": "find CUDA stream misuse",
+    "coverage": "show or compare coverage reports",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    args = _parser(chosen=arguments[0] if arguments else None).parse_args(arguments)
+    try:
+        status: int = args.run(args)
+    except BadInput as error:
+        print(f"warpwatch: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="warpwatch", description="Is it the change or the machine?"
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary.capitalize())
+        if name == chosen:
+            module = import_module(f"app.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser

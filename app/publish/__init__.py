@@ -1,0 +1,1 @@
+"""Makes GitHub match the verdict."""
