@@ -1,0 +1,216 @@
+"""Reads JUnit XML as a stream, and gives each test one name across logs and reports."""
+
+import codecs
+import gzip
+import math
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import BinaryIO
+from xml.parsers import expat
+
+from app.analysis.logs.masking import mask
+from app.analysis.text import encoding_of
+from app.model.errors import BadInput
+from app.model.tests import Outcome, TestResult
+
+MAX_BYTES = 512 << 20
+MAX_TESTS = 1_000_000
+MAX_DEPTH = 100
+MAX_TAG_BYTES = 16 << 20
+MAX_ID = 1_000
+MAX_MESSAGE = 300
+
+_BLOCK = 1 << 20
+_TEXT_KEPT = 8_000
+_ROOTS = ("testsuites", "testsuite")
+_FAILURES = ("failure", "error")
+_EARLIER_FAILURES = ("flakyFailure", "flakyError", "rerunFailure", "rerunError", "rerun")
+# CTest writes a test that it could not start as skipped, though that fails the run.
+_CTEST_COULD_NOT_START = ("Unable to find executable", "Required Files Missing", "Fixture depend")
+
+_ROOT = re.compile(
+    r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<(?:\w+:)?testsuites?[\s>/]", re.S
+)
+_DECLARED = re.compile(rb"\s*<\?xml[^>]{0,100}encoding=[\"']([\w.-]+)")
+# XML forbids these, but reporters copy colour codes from a test's output as they are.
+_FORBIDDEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_FORBIDDEN_REFERENCE = re.compile(r"&#(?:27|x1[bB]);(?:\[[\d;]*m)?|&#x?0+;")
+
+_NAME_THEN_CLASS = re.compile(r"(\w+) ?\(([\w$]+(?:\.[\w$]+)+)\)(?: [(\[].*)?")
+_SEPARATORS = re.compile(r"\.py(?=::|$)|::|[›>#/\\.\s]")
+
+
+def is_junit(start: bytes) -> bool:
+    """Say whether a file that starts with these bytes is a JUnit report."""
+    return bool(_ROOT.match(start[:65_536].decode(encoding_of(start), "replace")))
+
+
+def read_junit(file: BinaryIO) -> list[TestResult]:
+    """Give one result for each `testcase` of a plain or gzipped report, even if names repeat."""
+    report = _Report()
+    parser = expat.ParserCreate(encoding="utf-8")
+    parser.buffer_text = True
+    parser.StartElementHandler = report.open
+    parser.EndElementHandler = report.close
+    parser.CharacterDataHandler = report.text
+    parser.EntityDeclHandler = _refuse_entity
+    fed = 0
+    try:
+        for text in _text_of(file):
+            data = _FORBIDDEN_REFERENCE.sub("", _FORBIDDEN.sub("", text)).encode()
+            parser.Parse(data := data if fed else data.lstrip())
+            fed += len(data)
+            if fed - parser.CurrentByteIndex > MAX_TAG_BYTES:
+                raise BadInput(f"the report has a tag of more than {MAX_TAG_BYTES >> 20} MiB")
+        if not fed:
+            raise BadInput("the report is empty")
+        parser.Parse(b"", True)
+    except expat.ExpatError as error:
+        problem = "the report is cut off or damaged" if report.depth else "not JUnit XML"
+        raise BadInput(f"{problem} ({error})") from error
+    return report.results
+
+
+def canonical_id(test_id: str) -> str:
+    """Map the names that a log and a report give to the same test to one key."""
+    if named := _NAME_THEN_CLASS.fullmatch(test_id):
+        name, owner = named.groups()
+        test_id = owner if owner.endswith(f".{name}") else f"{owner}.{name}"
+    path, bracket, parameters = test_id.removesuffix("()").partition("[")
+    parts = [part for part in _SEPARATORS.split(path) if part not in ("", "__main__")]
+    return ".".join(parts) + bracket + parameters
+
+
+@dataclass
+class _Case:
+    id: str
+    seconds: float
+    outcome: Outcome
+    depth: int
+    failed_before: bool = False
+    message: str = ""
+    details: dict[str, str] = field(default_factory=dict)
+
+    def add(self, tag: str, attributes: dict[str, str]) -> None:
+        message = attributes.get("message", "")
+        if self.outcome is Outcome.FAILED:
+            return
+        if tag in _FAILURES or (tag == "skipped" and message.startswith(_CTEST_COULD_NOT_START)):
+            self.outcome, self.message = Outcome.FAILED, message
+        elif tag == "skipped":
+            self.outcome, self.message = Outcome.SKIPPED, message
+        elif tag in _EARLIER_FAILURES:
+            self.failed_before, self.message = True, self.message or message
+
+    def reason(self) -> str:
+        texts = [self.message]
+        if self.outcome is Outcome.FAILED:
+            texts += [self.details.get(tag, "") for tag in (*_FAILURES, "system-out")]
+        # go-junit-report's message is always "Failed"; CTest and Jest give none.
+        text = next((text for text in texts if text.strip() not in ("", "Failed")), self.message)
+        return " ".join(mask(text[:_TEXT_KEPT]).split())[:MAX_MESSAGE] if text else ""
+
+
+class _Report:
+    """Receives the parser's events, and keeps only what the results need."""
+
+    def __init__(self) -> None:
+        self.results: list[TestResult] = []
+        self.depth = 0
+        self._cases: list[_Case] = []
+        self._child = ""
+        self._failed: set[str] = set()
+
+    def open(self, tag: str, attributes: dict[str, str]) -> None:
+        tag = tag.rpartition(":")[2]
+        if not self.depth and tag not in _ROOTS:
+            raise BadInput(f"not JUnit XML: it starts with <{tag[:40]}>, not <testsuites>")
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise BadInput(f"the report nests more than {MAX_DEPTH} elements deep")
+        if tag == "testcase":
+            not_run = attributes.get("status") in ("notrun", "disabled")
+            outcome = Outcome.SKIPPED if not_run else Outcome.PASSED
+            self._cases.append(_Case(_id(attributes), _seconds(attributes), outcome, self.depth))
+        elif self._cases and self.depth == self._cases[-1].depth + 1:
+            self._cases[-1].add(tag, attributes)
+            self._child = tag
+
+    def text(self, text: str) -> None:
+        if self._child and self._cases:
+            details = self._cases[-1].details
+            if len(kept := details.get(self._child, "")) < _TEXT_KEPT:
+                details[self._child] = kept + text[:_TEXT_KEPT]
+
+    def close(self, _tag: str) -> None:
+        self._child = ""
+        if self._cases and self.depth == self._cases[-1].depth:
+            self._finish(self._cases.pop())
+        self.depth -= 1
+
+    def _finish(self, case: _Case) -> None:
+        if len(self.results) >= MAX_TESTS:
+            raise BadInput(f"the report has more than {MAX_TESTS:,} tests")
+        if case.outcome is Outcome.FAILED:
+            self._failed.add(case.id)
+        flaky = case.outcome is Outcome.PASSED and (case.failed_before or case.id in self._failed)
+        self.results.append(TestResult(case.id, case.outcome, case.seconds, case.reason(), flaky))
+
+
+def _id(attributes: dict[str, str]) -> str:
+    owner, name = attributes.get("classname", "").strip(), attributes.get("name", "").strip()
+    if owner and name and owner != name:
+        name = owner + ("::" if "::" in owner else " › " if " " in owner else ".") + name
+    name = (name or owner or "(unnamed)")[: 2 * MAX_ID]
+    # A name without these characters cannot hold a secret, and masking is the slow part.
+    return (name if _is_identifier(name) else mask(name))[:MAX_ID]
+
+
+_is_identifier = re.compile(r"[\w.]+(?:\[[\w.-]{1,19}\])?").fullmatch
+
+
+def _seconds(attributes: dict[str, str]) -> float:
+    text = attributes.get("time", "0")
+    # Surefire writes "1,234.5" in English, and "0,5" in other locales.
+    text = text.replace(",", "" if "." in text else ".")
+    try:
+        seconds = float(text.removesuffix("s"))
+    except ValueError:
+        return 0.0
+    return seconds if math.isfinite(seconds) and seconds > 0 else 0.0
+
+
+def _refuse_entity(name: str, *_: object) -> None:
+    raise BadInput(f"the report declares the XML entity {name[:40]!r}; entities are not read")
+
+
+def _text_of(file: BinaryIO) -> Iterator[str]:
+    blocks = _blocks(file)
+    first = next(blocks, b"")
+    encoding = encoding_of(first)
+    declared = _DECLARED.match(first)
+    if declared and not declared[1].lower().startswith(b"utf"):
+        encoding = declared[1].decode()
+    try:
+        b" ".decode(encoding, "replace")
+    except (LookupError, UnicodeError) as error:
+        raise BadInput(f"the report declares the unknown encoding {encoding!r}") from error
+    return codecs.iterdecode(chain([first], blocks), encoding, "replace")
+
+
+def _blocks(file: BinaryIO) -> Iterator[bytes]:
+    start = file.tell()
+    packed = file.read(2) == b"\x1f\x8b"
+    file.seek(start)
+    stream = gzip.GzipFile(fileobj=file, mode="rb") if packed else file
+    size = 0
+    try:
+        while block := stream.read(_BLOCK):
+            if (size := size + len(block)) > MAX_BYTES:
+                raise BadInput(f"the report holds more than {MAX_BYTES >> 20} MiB")
+            yield block
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise BadInput(f"the gzip data is damaged ({error})") from error

@@ -1,0 +1,119 @@
+"""A log as plain bytes that can be read at any offset, however it was packed or encoded."""
+
+import codecs
+import gzip
+import io
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import BinaryIO
+
+from app.analysis.text import encoding_of
+from app.model.errors import BadInput
+
+MAX_BYTES = 2 << 30
+BLOCK = 1 << 20
+
+_GZIP = b"\x1f\x8b"
+_ARCHIVES = {
+    b"PK\x03\x04": "zip",
+    b"\xfd7zXZ": "xz",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    b"BZh91AY": "bzip2",
+    _GZIP: "gzip",
+}
+
+
+class Source:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self.size = file.seek(0, io.SEEK_END)
+
+    def read(self, start: int, end: int) -> bytes:
+        self._file.seek(start)
+        return self._file.read(max(0, end - start))
+
+    def blocks(self, start: int, end: int) -> Iterator[tuple[int, bytes]]:
+        """Yield (offset, bytes), cut at line ends unless a line is longer than a block."""
+        while start < end and (block := self.read(start, min(start + BLOCK, end))):
+            if start + len(block) < end:
+                block = block[: block.rfind(b"\n") + 1] or block
+            yield start, block
+            start += len(block)
+
+    def line_number(self, offset: int) -> int:
+        blocks = (self.read(at, min(at + BLOCK, offset)) for at in range(0, offset, BLOCK))
+        # `replace` finds line ends with memchr, which is several times as fast as `count`.
+        return 1 + sum(len(block) - len(block.replace(b"\n", b"")) for block in blocks)
+
+
+@contextmanager
+def unpacked(log: BinaryIO) -> Iterator[Source]:
+    """Yield the log as UTF-8 with LF or CRLF. Other forms go through a temporary file."""
+    source = Source(log)
+    start = source.read(0, BLOCK)
+    if start.startswith(_GZIP) or not _is_plain(start):
+        with tempfile.TemporaryFile() as copy:
+            log.seek(0)
+            for block in _as_utf8(_gunzip(log) if start.startswith(_GZIP) else _blocks(log)):
+                copy.write(block)
+                _check_size(copy.tell())
+            yield _checked(Source(copy))
+    else:
+        yield _checked(source)
+
+
+def _is_plain(start: bytes) -> bool:
+    return encoding_of(start).startswith("utf-8") and (b"\n" in start or b"\r" not in start)
+
+
+def _blocks(file: BinaryIO) -> Iterator[bytes]:
+    while block := file.read(BLOCK):
+        yield block
+
+
+def _gunzip(file: BinaryIO) -> Iterator[bytes]:
+    pending = bytearray()
+    with gzip.GzipFile(fileobj=file, mode="rb") as packed:
+        try:
+            while piece := packed.read1(BLOCK):
+                pending += piece
+                if len(pending) >= BLOCK:
+                    yield bytes(pending)
+                    pending.clear()
+        except EOFError as error:
+            # A download that was cut off is read as far as it goes.
+            if not pending and not packed.tell():
+                raise BadInput("the gzip data is cut off before any text") from error
+        except (gzip.BadGzipFile, zlib.error) as error:
+            raise BadInput(f"the gzip data is damaged ({error})") from error
+    yield bytes(pending)
+
+
+def _as_utf8(blocks: Iterator[bytes]) -> Iterable[bytes]:
+    first = next(blocks, b"")
+    encoding = encoding_of(first)
+    text: Iterable[bytes] = chain([first], blocks)
+    if not encoding.startswith("utf-8"):
+        text = (piece.encode() for piece in codecs.iterdecode(text, encoding, "replace"))
+    if b"\n" not in first:
+        text = (piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n") for piece in text)
+    return text
+
+
+def _checked(source: Source) -> Source:
+    _check_size(source.size)
+    start = source.read(0, BLOCK)
+    if source.size <= BLOCK and not start.removeprefix(codecs.BOM_UTF8).strip():
+        raise BadInput("the log is empty")
+    for mark, name in _ARCHIVES.items():
+        if start.startswith(mark):
+            raise BadInput(f"this holds {name} data, not a log: unpack it first")
+    return source
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise BadInput(f"the log holds more than {MAX_BYTES >> 20:,} MiB of text")
