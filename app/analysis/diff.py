@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from unidiff import PatchedFile, PatchSet, UnidiffParseError
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import PatchedFile, PatchSet
 
 from app.analysis.text import decode
 from app.model.diff import Diff, FileChange, FileStatus, Hunk

@@ -1,0 +1,61 @@
+"""Tells a report's format from its first bytes."""
+
+import re
+from enum import StrEnum
+
+from app.analysis.text import encoding_of
+
+SNIFF_BYTES = 64 * 2**10
+
+
+class Format(StrEnum):
+    COBERTURA = "Cobertura"
+    CLOVER = "Clover"
+    JACOCO = "JaCoCo"
+    LCOV = "LCOV"
+    GO = "Go"
+    COVERAGE_PY = "coverage.py JSON"
+    GCOVR = "gcovr JSON"
+    LLVM_COV = "llvm-cov JSON"
+
+
+_XML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_XML_TAG = re.compile(r"<(?:[\w.-]+:)?([A-Za-z][\w.-]*)")
+_JACOCO_PARTS = {"sessioninfo", "group", "package", "counter"}
+_LCOV = re.compile(r"(?:\s|#.*\n)*+(?:TN|SF):", re.IGNORECASE)
+_GO = re.compile(r"\s*mode:\s*(?:set|count|atomic)\b", re.IGNORECASE)
+# Keys come in any order, so each format is known by several.
+_JSON_KEYS = (
+    (Format.GCOVR, re.compile(r'"gcovr\\?/\w+"\s*:|"line_number"\s*:[^{}]{0,500}"count"\s*:')),
+    (
+        Format.LLVM_COV,
+        re.compile(r'llvm\.coverage\.json|"(?:segments|expansions)"\s*:\s*\[\s*[][]'),
+    ),
+    (Format.LLVM_COV, re.compile(r'"files"\s*:\s*\[\s*\{\s*"branches"\s*:\s*\[\s*[][]')),
+    (Format.LLVM_COV, re.compile(r'"instantiations"\s*:\s*\{\s*"count"')),
+    (Format.COVERAGE_PY, re.compile(r'"(?:executed_lines|missing_lines|show_contexts)"\s*:')),
+)
+
+
+def is_coverage(start: bytes) -> bool:
+    """Whether a file that starts with these bytes (up to `SNIFF_BYTES`, unpacked) is a report."""
+    return detect(start) is not None
+
+
+def detect(start: bytes) -> Format | None:
+    text = start[:SNIFF_BYTES].decode(encoding_of(start), "replace").lstrip()
+    if text.startswith("<"):
+        return _xml_format(text)
+    if text.startswith("{"):
+        return next((found for found, keys in _JSON_KEYS if keys.search(text)), None)
+    if _LCOV.match(text):
+        return Format.LCOV
+    return Format.GO if _GO.match(text) else None
+
+
+def _xml_format(text: str) -> Format | None:
+    tags = (match[1].lower() for match in _XML_TAG.finditer(_XML_COMMENT.sub("", text)))
+    root, first_child = next(tags, None), next(tags, None)
+    if root == "coverage":
+        return Format.CLOVER if first_child in ("project", "testproject") else Format.COBERTURA
+    return Format.JACOCO if root == "report" and first_child in _JACOCO_PARTS else None

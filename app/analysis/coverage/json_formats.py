@@ -1,0 +1,107 @@
+"""The JSON reports of coverage.py, gcovr and llvm-cov."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import orjson
+from pyroaring import BitMap
+
+from app.analysis.coverage.builder import ReportBuilder, line_span
+from app.model.errors import BadInput
+
+MAX_JSON_BYTES = 128 * 2**20
+
+
+def read_coverage_py(chunks: Iterator[bytes], report: ReportBuilder) -> None:
+    for path, file in _load(chunks)["files"].items():
+        excluded = set(file.get("excluded_lines") or ())
+        ran, missed = set(file["executed_lines"]) - excluded, set(file["missing_lines"]) - excluded
+        partial = {int(source) for source, _ in file.get("missing_branches") or ()}
+        report.add(path, ran - partial, ran, missed)
+
+
+def read_gcovr(chunks: Iterator[bytes], report: ReportBuilder) -> None:
+    document = _load(chunks)
+    if "gcovr/summary_format_version" in document:
+        raise BadInput("a gcovr summary has no lines: use `--json`, not `--json-summary`")
+    for file in document["files"]:
+        hits, partials, misses = [], [], []
+        for line in filter(_counts_in_gcovr, file["lines"]):
+            branches = filter(_counts_in_gcovr, line.get("branches") or ())
+            if line["count"] <= 0:
+                misses.append(line["line_number"])
+            elif any(branch["count"] <= 0 for branch in branches):
+                partials.append(line["line_number"])
+            else:
+                hits.append(line["line_number"])
+        report.add(file["file"], hits, partials, misses)
+
+
+def _counts_in_gcovr(entry: dict[str, Any]) -> bool:
+    return not (entry.get("gcovr/excluded") or entry.get("gcovr/noncode"))
+
+
+class _Segment(NamedTuple):
+    """The point in a file from which a count applies."""
+
+    line: int
+    column: int
+    runs: int
+    has_count: bool
+    is_entry: bool
+    is_gap: bool = False
+
+
+def read_llvm_cov(chunks: Iterator[bytes], report: ReportBuilder) -> None:
+    for export in _load(chunks)["data"]:
+        for file in export["files"]:
+            if "segments" not in file:
+                raise BadInput("an llvm-cov summary has no lines: export without `-summary-only`")
+            ran, missed = BitMap(), BitMap()
+            for first, last, runs in _llvm_spans(file["segments"]):
+                span = line_span(file["filename"], first, last)
+                (ran if runs > 0 else missed).add_range(span.start, span.stop)
+            partial = _llvm_partial_lines(file.get("branches") or [])
+            report.add(file["filename"], ran - partial, ran, missed)
+
+
+def _llvm_spans(segments: list[list[Any]]) -> Iterator[tuple[int, int, int]]:
+    """The first line, last line and count of each stretch of executable lines."""
+    running: _Segment | None = None
+    for line, group in groupby(segments, key=itemgetter(0)):
+        here = [_Segment(*segment[:6]) for segment in group]
+        counts = [
+            each.runs for each in here if each.has_count and each.is_entry and not each.is_gap
+        ]
+        if running and running.has_count:
+            yield running.line + 1, line - 1, running.runs
+            counts.append(running.runs)
+        is_skipped_code = here[0].is_entry and not here[0].has_count
+        if counts and not is_skipped_code:
+            yield line, line, max(counts)
+        running = here[-1]
+
+
+def _llvm_partial_lines(branches: list[list[int]]) -> BitMap:
+    # A condition repeats for each template instance.
+    outcomes: dict[tuple[int, ...], set[bool]] = defaultdict(set)
+    for branch in branches:
+        place, true_count, false_count = tuple(branch[:4]), branch[4], branch[5]
+        outcomes[place].update([True] * (true_count > 0), [False] * (false_count > 0))
+    return BitMap(place[0] for place, seen in outcomes.items() if len(seen) < 2)
+
+
+def _load(chunks: Iterator[bytes]) -> Any:
+    data = bytearray()
+    for chunk in chunks:
+        data += chunk
+        if len(data) > MAX_JSON_BYTES:
+            limit = MAX_JSON_BYTES >> 20
+            raise BadInput(f"larger than the limit of {limit} MiB for JSON: write LCOV instead")
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError as error:
+        raise BadInput(f"the JSON is damaged or cut short: {error}") from error

@@ -1,0 +1,92 @@
+"""From a file to its reports. A broken one is named, and costs no other."""
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import BinaryIO
+
+from app.analysis.archive import Member, members
+from app.analysis.coverage import json_formats, text_formats, xml_formats
+from app.analysis.coverage.builder import ReportBuilder
+from app.analysis.coverage.detect import SNIFF_BYTES, Format, detect, is_coverage
+from app.analysis.text import encoding_of
+from app.model.coverage import BrokenReport, Report
+from app.model.errors import BadInput
+
+_READERS = {
+    Format.COBERTURA: xml_formats.read_cobertura,
+    Format.CLOVER: xml_formats.read_clover,
+    Format.JACOCO: xml_formats.read_jacoco,
+    Format.LCOV: text_formats.read_lcov,
+    Format.GO: text_formats.read_go,
+    Format.COVERAGE_PY: json_formats.read_coverage_py,
+    Format.GCOVR: json_formats.read_gcovr,
+    Format.LLVM_COV: json_formats.read_llvm_cov,
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    reports: tuple[Report, ...] = ()
+    broken: tuple[BrokenReport, ...] = ()
+
+
+def read_reports(name: str, file: BinaryIO) -> Reading:
+    """Read a seekable plain, gzip or zip file. In a zip, what is no report is passed over."""
+    try:
+        found = members(name, file)
+    except BadInput as error:
+        return Reading(broken=(BrokenReport(name, str(error)),))
+    reports, broken = [], []
+    for member in found:
+        label = f"{name}/{member.name}" if member.in_zip else name
+        try:
+            if not member.in_zip or _is_meant_as_report(member):
+                reports.append(read_member(label, member))
+        except BadInput as error:
+            broken.append(BrokenReport(label, str(error)))
+    if not reports and not broken:
+        broken.append(BrokenReport(name, "the archive holds no coverage report"))
+    return Reading(tuple(reports), tuple(broken))
+
+
+def read_member(name: str, member: Member) -> Report:
+    """Read one report, or raise `BadInput` with the cause."""
+    start = member.start(SNIFF_BYTES)
+    found = detect(start)
+    if found is None:
+        raise BadInput(_why_unknown(start))
+    report = ReportBuilder()
+    try:
+        _READERS[found](_as_utf8(member.chunks(), encoding_of(start)), report)
+    except KeyError as error:
+        raise BadInput(f"not valid {found}: an entry has no {error}") from error
+    except (TypeError, ValueError, AttributeError, IndexError, OverflowError) as error:
+        raise BadInput(f"not valid {found}: a value is of the wrong kind ({error})") from error
+    if not report.files:
+        raise BadInput(f"this {found} report has no lines, so nothing was measured")
+    return Report(name, found.value, report.files, tuple(report.roots))
+
+
+def _is_meant_as_report(member: Member) -> bool:
+    """A job that dies while it writes its report leaves an empty file, known only by its name."""
+    start, name = member.start(SNIFF_BYTES), member.name.rpartition("/")[2].lower()
+    looks_like_one = "cov" in name and name.endswith((".xml", ".json", ".info", ".lcov", ".out"))
+    return is_coverage(start) or (looks_like_one and not start.strip())
+
+
+def _why_unknown(start: bytes) -> str:
+    if not start.strip():
+        return "the file is empty"
+    if start.startswith(b"SQLite format"):
+        return "this is coverage.py's data file: turn it into a report with `coverage xml`"
+    if b"<testsuite" in start:
+        return "this is a JUnit test report, not a coverage report"
+    return f"not a coverage report in a known format ({', '.join(Format)})"
+
+
+def _as_utf8(chunks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    if encoding.startswith("utf-8"):
+        return chain([next(chunks).removeprefix(codecs.BOM_UTF8)], chunks)
+    return (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))

@@ -1,0 +1,138 @@
+"""Cobertura, Clover and JaCoCo, read one source file at a time so that memory stays flat."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from app.analysis.coverage.builder import ReportBuilder
+from app.model.errors import BadInput
+
+MAX_ELEMENT_BYTES = 32 * 2**20
+
+_DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w-]+)""")
+_BRANCHES_TAKEN = re.compile(r"\(\s*(\d+)\s*/\s*(\d+)\s*\)")
+
+
+def read_cobertura(chunks: Iterator[bytes], report: ReportBuilder) -> None:
+    for element in _elements(chunks, "source", "class"):
+        if element.tag.endswith("source"):
+            report.add_root((element.text or "").strip())
+            continue
+        hits, partials, misses = [], [], []
+        for lines in element.iterchildren("{*}lines"):
+            for line in lines.iterchildren("{*}line"):
+                try:
+                    number, count = int(line.get("number")), line.get("hits")  # type: ignore[arg-type]
+                    ran = count != "0" and float(count) > 0  # type: ignore[arg-type]
+                except (TypeError, ValueError):
+                    number, ran = _number(line, "number"), _number(line, "hits") > 0
+                if not ran:
+                    misses.append(number)
+                elif (branches := line.get("condition-coverage")) and _is_partial(branches):
+                    partials.append(number)
+                else:
+                    hits.append(number)
+        report.add(element.get("filename"), hits, partials, misses)
+
+
+def _is_partial(condition_coverage: str) -> bool:
+    taken = _BRANCHES_TAKEN.search(condition_coverage)
+    return taken is not None and int(taken[1]) < int(taken[2])
+
+
+def read_clover(chunks: Iterator[bytes], report: ReportBuilder) -> None:
+    for file in _elements(chunks, "file"):
+        hits, partials, misses = [], [], []
+        for line in file.iterchildren("{*}line"):
+            kind = line.get("type", "stmt").strip().lower()
+            if kind == "method":
+                continue
+            ran, is_partial = _clover_result(line, kind)
+            (misses if not ran else partials if is_partial else hits).append(_number(line, "num"))
+        report.add(file.get("path") or file.get("name"), hits, partials, misses)
+
+
+def _clover_result(line: Element, kind: str) -> tuple[bool, bool]:
+    if kind != "cond":
+        return _number(line, "count") > 0, False
+    if line.get("count") is None:
+        outcomes = _number(line, "truecount"), _number(line, "falsecount")
+        return any(outcomes), not all(outcomes)
+    # Istanbul, which adds `count`, writes the number of branches not taken as `falsecount`.
+    return _number(line, "count") > 0, _number(line, "falsecount", default="0") > 0
+
+
+def read_jacoco(chunks: Iterator[bytes], report: ReportBuilder) -> None:
+    # Classes are named only to be freed: a package lists all of them before its first source file.
+    for file in _elements(chunks, "class", "sourcefile"):
+        if file.tag.endswith("class"):
+            continue
+        hits, partials, misses = [], [], []
+        for line in file.iterchildren("{*}line"):
+            ran, is_partial = _number(line, "ci") > 0, _number(line, "mb", default="0") > 0
+            (misses if not ran else partials if is_partial else hits).append(_number(line, "nr"))
+        package, name = next(file.iterancestors()).get("name"), file.get("name")
+        report.add(f"{package}/{name}" if package and name else name, hits, partials, misses)
+
+
+def _number(line: Element, attribute: str, default: str | None = None) -> int:
+    value = line.get(attribute, default)
+    if value is None:
+        raise BadInput(f"line {line.sourceline}: a <line> has no `{attribute}`")
+    try:
+        return int(value)
+    except ValueError:
+        cause = f"`{attribute}` is {value[:40]!r}, not a whole number"
+        raise BadInput(f"line {line.sourceline}: {cause}") from None
+
+
+def _elements(chunks: Iterator[bytes], *tags: str) -> Iterator[Element]:
+    """Yield each finished element with one of these tags, and free it afterwards."""
+    start = next(chunks).lstrip()
+    parser = _parser(start, tags)
+    held_bytes = 0
+    try:
+        for chunk in chain([start], chunks):
+            parser.feed(chunk)
+            held_bytes += len(chunk)
+            for _, element in parser.read_events():
+                yield element
+                _free(element)
+                held_bytes = 0
+            if held_bytes > MAX_ELEMENT_BYTES:
+                limit = MAX_ELEMENT_BYTES >> 20
+                raise BadInput(f"the entry for one file is larger than the limit of {limit} MiB")
+        parser.close()
+    except etree.XMLSyntaxError as error:
+        raise BadInput(f"the XML is damaged or cut short: {error.msg}") from error
+
+
+def _parser(start: bytes, tags: tuple[str, ...]) -> etree.XMLPullParser:
+    # Detection saw the root element in `start`, so any declaration before it is there too.
+    if b"<!ENTITY" in start:
+        raise BadInput("the XML declares entities, which no coverage tool does; they are refused")
+    declared = _DECLARED_ENCODING.match(start)
+    is_latin = declared and declared[1].lower().startswith((b"iso-8859", b"latin", b"windows-"))
+    return etree.XMLPullParser(
+        events=("end",),
+        tag=[f"{{*}}{tag}" for tag in tags],
+        # Wide encodings have been turned into UTF-8 by now, whatever the declaration says.
+        encoding=None if is_latin else "utf-8",
+        resolve_entities=False,
+        no_network=True,
+        remove_blank_text=True,
+        remove_comments=True,
+        remove_pis=True,
+        collect_ids=False,
+    )
+
+
+def _free(element: Element) -> None:
+    element.clear()
+    while (parent := element.getparent()) is not None:
+        while element.getprevious() is not None:
+            del parent[0]
+        element = parent

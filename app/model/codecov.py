@@ -1,0 +1,127 @@
+"""The settings of a `codecov.yml` that warpwatch honours."""
+
+import posixpath
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any
+
+import re2
+
+# In the order in which they are looked for.
+CODECOV_PATHS = tuple(
+    f"{folder}{dot}codecov.{suffix}"
+    for folder in ("", ".github/", "dev/")
+    for dot in ("", ".")
+    for suffix in ("yml", "yaml")
+)
+
+
+class Rounding(StrEnum):
+    DOWN = "down"
+    UP = "up"
+    NEAREST = "nearest"
+
+
+class StatusKind(StrEnum):
+    PROJECT = "project"
+    PATCH = "patch"
+    CHANGES = "changes"
+
+
+@dataclass(frozen=True)
+class PathFilter:
+    """Regular expressions that match from the start of a path. With no `include`, all are in."""
+
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+
+    def __contains__(self, path: str) -> bool:
+        is_included = not self.include or _matches(self.include, path)
+        return is_included and not (self.exclude and _matches(self.exclude, path))
+
+    def __bool__(self) -> bool:
+        return bool(self.include or self.exclude)
+
+
+@dataclass(frozen=True)
+class PathFix:
+    """Replaces the start of a path that matches the regular expression `old`."""
+
+    old: str
+    new: str
+
+    def apply(self, path: str) -> str | None:
+        match = compiled(self.old).match(path)
+        if match is None:
+            return None
+        return posixpath.join(self.new, path[match.end() :].lstrip("/"))
+
+
+@dataclass(frozen=True)
+class StatusRule:
+    """`target` and `threshold` are percentages. With no `target`, it is base's coverage."""
+
+    name: str
+    kind: StatusKind
+    target: float | None = None
+    threshold: float = 0
+    flags: tuple[str, ...] = ()
+    flag_patterns: tuple[str, ...] = ()
+    paths: PathFilter = PathFilter()
+    informational: bool = False
+    forgive_removed_code: bool = True
+
+
+@dataclass(frozen=True)
+class Flag:
+    name: str
+    paths: PathFilter = PathFilter()
+    carryforward: bool = False
+
+
+@dataclass(frozen=True)
+class Component:
+    name: str
+    paths: PathFilter = PathFilter()
+    flag_patterns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CodecovSettings:
+    """The defaults are those of a repository that has no `codecov.yml`."""
+
+    statuses: tuple[StatusRule, ...] = (
+        StatusRule("warpwatch/project", StatusKind.PROJECT, informational=True),
+        StatusRule("warpwatch/patch", StatusKind.PATCH, informational=True),
+    )
+    precision: int = 2
+    rounding: Rounding = Rounding.DOWN
+    paths: PathFilter = PathFilter()
+    fixes: tuple[PathFix, ...] = ()
+    flags: tuple[Flag, ...] = ()
+    other_flags: Flag = Flag("")
+    # Each stands for one status per flag that `flags` does not list; the flag ends its name.
+    other_flag_statuses: tuple[StatusRule, ...] = ()
+    components: tuple[Component, ...] = ()
+    annotations: bool = True
+
+    def flag(self, name: str) -> Flag:
+        return next((flag for flag in self.flags if flag.name == name), self.other_flags)
+
+
+@lru_cache(maxsize=1024)
+def compiled(pattern: str) -> Any:
+    """RE2, because a repository's own pattern must not be able to stall the service."""
+    options = re2.Options()
+    options.log_errors = False
+    return re2.compile(pattern, options)
+
+
+def _matches(patterns: tuple[str, ...], path: str) -> bool:
+    return _any_of(patterns).match(path) is not None
+
+
+@lru_cache(maxsize=1024)
+def _any_of(patterns: tuple[str, ...]) -> Any:
+    return compiled("|".join(f"(?:{pattern})" for pattern in patterns))

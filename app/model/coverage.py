@@ -1,0 +1,145 @@
+"""Line coverage as immutable values."""
+
+import struct
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+
+from pyroaring import AbstractBitMap, FrozenBitMap
+
+_NO_LINES = FrozenBitMap()
+_HEADER = struct.Struct("<II")
+
+
+@dataclass(frozen=True)
+class Totals:
+    files: int = 0
+    hits: int = 0
+    partials: int = 0
+    misses: int = 0
+
+    @property
+    def lines(self) -> int:
+        return self.hits + self.partials + self.misses
+
+    @property
+    def covered(self) -> int:
+        """Lines that ran at least once."""
+        return self.hits + self.partials
+
+    @property
+    def percent(self) -> Fraction | None:
+        """Exact, and without partial lines, as Codecov counts."""
+        return Fraction(100 * self.hits, self.lines) if self.lines else None
+
+
+@dataclass(frozen=True)
+class FileCoverage:
+    """Three nested sets: executable lines, those that ran, and those that took every branch.
+
+    So the union of each keeps the best result for every line, in any order.
+    """
+
+    lines: FrozenBitMap = _NO_LINES
+    covered: FrozenBitMap = _NO_LINES
+    hits: FrozenBitMap = _NO_LINES
+
+    @classmethod
+    def of(
+        cls, hits: Iterable[int] = (), partials: Iterable[int] = (), misses: Iterable[int] = ()
+    ) -> "FileCoverage":
+        """A line that is given more than once keeps its best result."""
+        hit = FrozenBitMap(hits)
+        covered = hit | FrozenBitMap(partials)
+        return cls(covered | FrozenBitMap(misses), covered, hit)
+
+    @property
+    def partials(self) -> FrozenBitMap:
+        return self.covered - self.hits
+
+    @property
+    def misses(self) -> FrozenBitMap:
+        return self.lines - self.covered
+
+    def __bool__(self) -> bool:
+        return bool(self.lines)
+
+    def __or__(self, other: "FileCoverage") -> "FileCoverage":
+        return FileCoverage(
+            self.lines | other.lines, self.covered | other.covered, self.hits | other.hits
+        )
+
+    def only(self, lines: AbstractBitMap) -> "FileCoverage":
+        return FileCoverage(self.lines & lines, self.covered & lines, self.hits & lines)
+
+    def without(self, lines: AbstractBitMap) -> "FileCoverage":
+        return FileCoverage(self.lines - lines, self.covered - lines, self.hits - lines)
+
+    def to_bytes(self) -> bytes:
+        """Equal coverage gives equal bytes, so they can be stored under their hash."""
+        # A bitmap's layout depends on how it was made; one made from sorted numbers does not.
+        hits, partials, misses = (
+            FrozenBitMap(lines.to_array(), optimize=True).serialize()
+            for lines in (self.hits, self.partials, self.misses)
+        )
+        return _HEADER.pack(len(hits), len(partials)) + hits + partials + misses
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "FileCoverage":
+        hits_size, partials_size = _HEADER.unpack_from(data)
+        first, second = _HEADER.size + hits_size, _HEADER.size + hits_size + partials_size
+        parts = data[_HEADER.size : first], data[first:second], data[second:]
+        return cls.of(*(FrozenBitMap.deserialize(part) for part in parts))
+
+
+Files = Mapping[str, FileCoverage]
+
+
+@dataclass(frozen=True)
+class Report:
+    """One report, with paths as it wrote them. They may be relative to any of `roots`."""
+
+    name: str
+    format: str
+    files: Files
+    roots: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class BrokenReport:
+    name: str
+    cause: str
+
+
+@dataclass(frozen=True)
+class Shard:
+    """What one job measured, by repository path. `name` finds the same job on another commit.
+
+    It is `incomplete` if the job failed or ended early, or if one of its reports is broken.
+    """
+
+    name: str
+    files: Files
+    flags: tuple[str, ...] = ()
+    on_gpu: bool = False
+    incomplete: bool = False
+
+
+def merge(parts: Iterable[Files]) -> dict[str, FileCoverage]:
+    """Keep the best result for every line. Neither order nor repeats change the outcome."""
+    merged: dict[str, FileCoverage] = {}
+    for files in parts:
+        for path, coverage in files.items():
+            if coverage:
+                merged[path] = merged[path] | coverage if path in merged else coverage
+    return merged
+
+
+def totals(files: Iterable[FileCoverage]) -> Totals:
+    count = lines = covered = hits = 0
+    for coverage in files:
+        count += bool(coverage)
+        lines += len(coverage.lines)
+        covered += len(coverage.covered)
+        hits += len(coverage.hits)
+    return Totals(count, hits, covered - hits, lines - covered)
