@@ -32,10 +32,10 @@ _ZIP_MAGICS = (b"PK\x03\x04", b"PK\x05\x06")
 _DAMAGE = (OSError, EOFError, ValueError, zlib.error, zipfile.BadZipFile)
 
 
-class _Allowance:
+class Allowance:
     """The bytes that all members of one file may still unpack to."""
 
-    def __init__(self, packed_bytes: int, max_bytes: int) -> None:
+    def __init__(self, packed_bytes: int, max_bytes: int = MAX_UNPACKED_BYTES) -> None:
         by_ratio = max(_ALWAYS_ALLOWED_BYTES, packed_bytes * MAX_RATIO)
         self._left = min(by_ratio, max_bytes)
         self._limit = (
@@ -57,7 +57,7 @@ class Member:
     name: str
     in_zip: bool
     _open: Callable[[], AbstractContextManager[IO[bytes]]]
-    _allowance: _Allowance
+    _allowance: Allowance
 
     def start(self, count: int) -> bytes:
         """The first bytes, to tell what the member is."""
@@ -72,9 +72,8 @@ class Member:
     def _read(self, count: int) -> Generator[bytes, None, None]:
         try:
             with self._open() as stream:
-                stream.seek(0)
                 is_gzip = stream.read(2) == _GZIP_MAGIC
-                stream.seek(0)
+            with self._open() as stream:
                 content = gzip.GzipFile(fileobj=stream, mode="rb") if is_gzip else stream
                 yield from iter(partial(content.read, count), b"")
         except _DAMAGE as error:
@@ -83,10 +82,10 @@ class Member:
 
 def members(name: str, file: BinaryIO, max_bytes: int = MAX_UNPACKED_BYTES) -> list[Member]:
     """List a seekable file's members. Together they may unpack to `max_bytes`."""
-    allowance = _Allowance(file.seek(0, 2), max_bytes)
+    allowance = Allowance(file.seek(0, 2), max_bytes)
     file.seek(0)
     if file.read(4) not in _ZIP_MAGICS:
-        return [Member(name, False, lambda: nullcontext(file), allowance)]
+        return [Member(name, False, partial(_rewound, file), allowance)]
     try:
         archive = zipfile.ZipFile(file)
     except (*_DAMAGE, NotImplementedError) as error:
@@ -98,6 +97,11 @@ def members(name: str, file: BinaryIO, max_bytes: int = MAX_UNPACKED_BYTES) -> l
         for entry in archive.infolist()
         if not entry.filename.endswith("/") and not entry.filename.startswith("__MACOSX/")
     ]
+
+
+def _rewound(file: BinaryIO) -> AbstractContextManager[BinaryIO]:
+    file.seek(0)
+    return nullcontext(file)
 
 
 def _open_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:

@@ -56,7 +56,7 @@ def _load(text: str) -> YamlFile:
         if count >= MAX_YAML_VALUES:
             raise BadInput(f"over the limit of {MAX_YAML_VALUES:,} values, with aliases expanded")
         lines[path] = line
-    return YamlFile(loader.construct_document(root), lines)  # type: ignore[no-untyped-call]
+    return YamlFile(loader.construct_document(root), lines)
 
 
 def _walk(node: yaml.Node, path: KeyPath) -> Iterator[tuple[KeyPath, int]]:

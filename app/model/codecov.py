@@ -35,10 +35,12 @@ class PathFilter:
 
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    never_exclude: tuple[str, ...] = ()
 
     def __contains__(self, path: str) -> bool:
-        is_included = not self.include or _matches(self.include, path)
-        return is_included and not (self.exclude and _matches(self.exclude, path))
+        if self.include and not _matches(self.include, path):
+            return False
+        return not _matches(self.exclude, path) or _matches(self.never_exclude, path)
 
     def __bool__(self) -> bool:
         return bool(self.include or self.exclude)
@@ -110,7 +112,7 @@ class CodecovSettings:
         return next((flag for flag in self.flags if flag.name == name), self.other_flags)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def compiled(pattern: str) -> Any:
     """RE2, because a repository's own pattern must not be able to stall the service."""
     options = re2.Options()
@@ -119,9 +121,5 @@ def compiled(pattern: str) -> Any:
 
 
 def _matches(patterns: tuple[str, ...], path: str) -> bool:
-    return _any_of(patterns).match(path) is not None
-
-
-@lru_cache(maxsize=1024)
-def _any_of(patterns: tuple[str, ...]) -> Any:
-    return compiled("|".join(f"(?:{pattern})" for pattern in patterns))
+    encoded = path.encode(errors="replace")
+    return any(compiled(pattern).match(encoded) for pattern in patterns)

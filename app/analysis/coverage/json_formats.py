@@ -1,6 +1,5 @@
 """The JSON reports of coverage.py, gcovr and llvm-cov."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
@@ -64,7 +63,7 @@ def read_llvm_cov(chunks: Iterator[bytes], report: ReportBuilder) -> None:
             for first, last, runs in _llvm_spans(file["segments"]):
                 span = line_span(file["filename"], first, last)
                 (ran if runs > 0 else missed).add_range(span.start, span.stop)
-            partial = _llvm_partial_lines(file.get("branches") or [])
+            partial = _llvm_partial_lines(file)
             report.add(file["filename"], ran - partial, ran, missed)
 
 
@@ -85,13 +84,19 @@ def _llvm_spans(segments: list[list[Any]]) -> Iterator[tuple[int, int, int]]:
         running = here[-1]
 
 
-def _llvm_partial_lines(branches: list[list[int]]) -> BitMap:
-    # A condition repeats for each template instance.
-    outcomes: dict[tuple[int, ...], set[bool]] = defaultdict(set)
-    for branch in branches:
-        place, true_count, false_count = tuple(branch[:4]), branch[4], branch[5]
-        outcomes[place].update([True] * (true_count > 0), [False] * (false_count > 0))
-    return BitMap(place[0] for place, seen in outcomes.items() if len(seen) < 2)
+def _llvm_partial_lines(file: dict[str, Any]) -> BitMap:
+    # A condition repeats for each template instance. A macro's belongs to the line that uses it.
+    uses = [((), file), *((each["source_region"][:2], each) for each in file.get("expansions", ()))]
+    was_true, was_false, conditions = set(), set(), set()
+    for use, holder in uses:
+        for branch in holder.get("branches") or ():
+            place = (*use, *branch[:4])
+            conditions.add(place)
+            if branch[4] > 0:
+                was_true.add(place)
+            if branch[5] > 0:
+                was_false.add(place)
+    return BitMap(place[0] for place in conditions - (was_true & was_false))
 
 
 def _load(chunks: Iterator[bytes]) -> Any:

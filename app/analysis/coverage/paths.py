@@ -91,7 +91,11 @@ class PathMapper:
         if not found:
             found = {self._on_its_own(spelling, not rewrites) for spelling in spellings} - {None}
         if not found and not is_absolute(path := normalized(written)):
-            return path if path in self._paths else self._by_ending.get(path.lower())
+            # The root says nothing of the repository, as `/code` does, so the path has to.
+            if path in self._paths:
+                return path
+            if "/" in path or spellings == [path]:
+                return self._by_ending.get(path.lower())
         return found.pop() if len(found) == 1 else None
 
     def _rewritten(self, spelling: str, rewrites: list[_Rewrite]) -> str | None:
@@ -121,7 +125,7 @@ class PathMapper:
         """The longest ending that a repository file shares, and that file if only one does."""
         if spelling in self._paths:
             return spelling, spelling
-        if _FOREIGN.search(spelling) and not _INSTALLED.search(spelling):
+        if is_foreign(spelling):
             return None
         # An installed file keeps its whole path in the package, or it is another package's.
         *outside, inside = _INSTALLED.split(spelling)
@@ -136,6 +140,11 @@ class PathMapper:
 
 def normalized(path: str) -> str:
     return posixpath.normpath(path.replace("\\", "/").removeprefix("file://"))
+
+
+def is_foreign(path: str) -> bool:
+    """Whether the path is in a folder of system headers or dependencies."""
+    return bool(_FOREIGN.search(path)) and not _INSTALLED.search(path)
 
 
 def is_absolute(path: str) -> bool:

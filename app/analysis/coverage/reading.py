@@ -1,7 +1,7 @@
 """From a file to its reports. A broken one is named, and costs no other."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import BinaryIO
@@ -31,6 +31,9 @@ class Reading:
     reports: tuple[Report, ...] = ()
     broken: tuple[BrokenReport, ...] = ()
 
+    def __bool__(self) -> bool:
+        return bool(self.reports or self.broken)
+
 
 def read_reports(name: str, file: BinaryIO) -> Reading:
     """Read a seekable plain, gzip or zip file. In a zip, what is no report is passed over."""
@@ -38,16 +41,20 @@ def read_reports(name: str, file: BinaryIO) -> Reading:
         found = members(name, file)
     except BadInput as error:
         return Reading(broken=(BrokenReport(name, str(error)),))
+    nothing = BrokenReport(name, "the archive holds no coverage report")
+    return read_members(found, folder=f"{name}/") or Reading(broken=(nothing,))
+
+
+def read_members(found: Iterable[Member], folder: str = "") -> Reading:
+    """Read the reports among these members. Those from an archive are named under `folder`."""
     reports, broken = [], []
     for member in found:
-        label = f"{name}/{member.name}" if member.in_zip else name
+        name = folder + member.name if member.in_zip else member.name
         try:
             if not member.in_zip or _is_meant_as_report(member):
-                reports.append(read_member(label, member))
+                reports.append(read_member(name, member))
         except BadInput as error:
-            broken.append(BrokenReport(label, str(error)))
-    if not reports and not broken:
-        broken.append(BrokenReport(name, "the archive holds no coverage report"))
+            broken.append(BrokenReport(name, str(error)))
     return Reading(tuple(reports), tuple(broken))
 
 

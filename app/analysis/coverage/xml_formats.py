@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
+from typing import cast
 
 from lxml import etree
 from lxml.etree import _Element as Element
@@ -21,12 +22,13 @@ def read_cobertura(chunks: Iterator[bytes], report: ReportBuilder) -> None:
         if element.tag.endswith("source"):
             report.add_root((element.text or "").strip())
             continue
-        hits, partials, misses = [], [], []
+        hits, partials, misses = _no_lines()
         for lines in element.iterchildren("{*}lines"):
             for line in lines.iterchildren("{*}line"):
+                # `_number` says what is wrong, but a call for each of a million lines is slow.
                 try:
                     number, count = int(line.get("number")), line.get("hits")  # type: ignore[arg-type]
-                    ran = count != "0" and float(count) > 0  # type: ignore[arg-type]
+                    ran = count != "0" and int(count) > 0  # type: ignore[arg-type]
                 except (TypeError, ValueError):
                     number, ran = _number(line, "number"), _number(line, "hits") > 0
                 if not ran:
@@ -45,7 +47,7 @@ def _is_partial(condition_coverage: str) -> bool:
 
 def read_clover(chunks: Iterator[bytes], report: ReportBuilder) -> None:
     for file in _elements(chunks, "file"):
-        hits, partials, misses = [], [], []
+        hits, partials, misses = _no_lines()
         for line in file.iterchildren("{*}line"):
             kind = line.get("type", "stmt").strip().lower()
             if kind == "method":
@@ -70,12 +72,16 @@ def read_jacoco(chunks: Iterator[bytes], report: ReportBuilder) -> None:
     for file in _elements(chunks, "class", "sourcefile"):
         if file.tag.endswith("class"):
             continue
-        hits, partials, misses = [], [], []
+        hits, partials, misses = _no_lines()
         for line in file.iterchildren("{*}line"):
             ran, is_partial = _number(line, "ci") > 0, _number(line, "mb", default="0") > 0
             (misses if not ran else partials if is_partial else hits).append(_number(line, "nr"))
         package, name = next(file.iterancestors()).get("name"), file.get("name")
         report.add(f"{package}/{name}" if package and name else name, hits, partials, misses)
+
+
+def _no_lines() -> tuple[list[int], list[int], list[int]]:
+    return [], [], []
 
 
 def _number(line: Element, attribute: str, default: str | None = None) -> int:
@@ -98,7 +104,7 @@ def _elements(chunks: Iterator[bytes], *tags: str) -> Iterator[Element]:
         for chunk in chain([start], chunks):
             parser.feed(chunk)
             held_bytes += len(chunk)
-            for _, element in parser.read_events():
+            for _, element in cast("Iterator[tuple[str, Element]]", parser.read_events()):
                 yield element
                 _free(element)
                 held_bytes = 0
@@ -122,11 +128,11 @@ def _parser(start: bytes, tags: tuple[str, ...]) -> etree.XMLPullParser:
         # Wide encodings have been turned into UTF-8 by now, whatever the declaration says.
         encoding=None if is_latin else "utf-8",
         resolve_entities=False,
+        load_dtd=False,
         no_network=True,
         remove_blank_text=True,
         remove_comments=True,
         remove_pis=True,
-        collect_ids=False,
     )
 
 

@@ -1,0 +1,121 @@
+"""Typed access to the keys of a `codecov.yml`, which remembers the ones that were read."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from app.analysis.yaml_file import KeyPath, YamlFile
+from app.model.errors import BadInput
+
+T = TypeVar("T")
+
+_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+@dataclass(frozen=True)
+class Key:
+    """A place in the file. One that is absent or empty has the value None."""
+
+    value: Any
+    path: KeyPath
+    _file: YamlFile
+    _read: set[KeyPath]
+
+    @classmethod
+    def root(cls, file: YamlFile) -> "Key":
+        return cls(file.value, (), file, set())
+
+    @property
+    def name(self) -> str:
+        return ".".join(map(str, self.path))
+
+    @property
+    def line(self) -> int:
+        return self._file.line_of(self.path)
+
+    @property
+    def is_section(self) -> bool:
+        return isinstance(self.value, dict)
+
+    def mistake(self, expected: str) -> BadInput:
+        subject = f"`{self.name}`" if self.path else "the file"
+        found = "but is missing" if self.value is None else f"not {repr(self.value)[:60]}"
+        return BadInput(f"line {self.line}: {subject} must be {expected}, {found}")
+
+    def has(self, name: str) -> bool:
+        return any(_spelling(key) == name for key in self._section())
+
+    def __getitem__(self, name: str) -> "Key":
+        written = next((key for key in self._section() if _spelling(key) == name), name)
+        return self._visit(str(written), self._section().get(written))
+
+    def entries(self) -> list[tuple[str, "Key"]]:
+        return [(str(key), self._visit(str(key), value)) for key, value in self._section().items()]
+
+    def items(self) -> list["Key"]:
+        """The items of a list. A lone value stands for a list of one."""
+        if isinstance(self.value, list):
+            return [self._visit(index, value) for index, value in enumerate(self.value)]
+        return [] if self.value is None else [self]
+
+    def absent(self) -> "Key":
+        return replace(self, value=None)
+
+    def or_else(self, other: "Key") -> "Key":
+        return other if self.value is None else self
+
+    def text(self, default: str | None = None) -> str:
+        if self.value is None and default is not None:
+            return default
+        if self.value is None or isinstance(self.value, dict | list):
+            raise self.mistake("text")
+        return str(self.value).strip()
+
+    def choice(self, options: Mapping[str, T], default: T) -> T:
+        if self.value is None:
+            return default
+        if (word := str(self.value).strip().lower()) not in options:
+            raise self.mistake("one of " + ", ".join(options))
+        return options[word]
+
+    def switch(self, default: bool) -> bool:
+        return self.choice(_SWITCHES, default)
+
+    def whole_number(self, default: int, most: int) -> int:
+        return self.choice({str(number): number for number in range(most + 1)}, default)
+
+    def percentage(self, unless: str | None = None) -> float | None:
+        """`80`, `80%` or `"80%"`. None when absent, or for the word `unless`."""
+        if self.value is None or (text := str(self.value).strip().lower()) == unless:
+            return None
+        with suppress(ValueError):
+            if 0 <= (number := float(text.removesuffix("%"))) <= 100:
+                return number
+        raise self.mistake("a percentage from 0 to 100" + (f", or {unless}" if unless else ""))
+
+    def unread(self) -> Iterator["Key"]:
+        """The outermost keys below this one that nothing asked for."""
+        children: list[tuple[str | int, Any]]
+        if self.is_section:
+            children = [(str(key), value) for key, value in self.value.items()]
+        else:
+            children = list(enumerate(self.value)) if isinstance(self.value, list) else []
+        for step, value in children:
+            child = replace(self, value=value, path=(*self.path, step))
+            yield from child.unread() if child.path in self._read else [child]
+
+    def _section(self) -> dict[Any, Any]:
+        if self.value is None:
+            return {}
+        if not isinstance(self.value, dict):
+            raise self.mistake("a section of `key: value` lines")
+        return self.value
+
+    def _visit(self, step: str | int, value: Any) -> "Key":
+        self._read.add((*self.path, step))
+        return replace(self, value=value, path=(*self.path, step))
+
+
+def _spelling(key: object) -> str:
+    return str(key).strip().lower().replace("-", "_")

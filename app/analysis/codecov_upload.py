@@ -1,0 +1,122 @@
+"""Reads the body that `codecov-cli` sends to the upload address it was given.
+
+upload = parse_upload(body)               # BadInput if the body as a whole is unusable
+reading = upload.read_coverage()
+mapped = PathMapper(upload.repository_paths, fixes).map(reading.reports)
+files = upload.without_ignored_lines(mapped.files)
+for member in upload.test_results:        # `archive.Member`s, unpacked as they are read
+    junit = member.chunks()
+"""
+
+import base64
+import io
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import IO, Any
+
+import orjson
+from pyroaring import BitMap
+
+from app.analysis.archive import Allowance, Member
+from app.analysis.coverage.builder import MAX_LINE_NUMBER
+from app.analysis.coverage.reading import Reading, read_members
+from app.model.coverage import BrokenReport, Files, merge
+from app.model.errors import BadInput
+
+MAX_UPLOAD_BYTES = 100 * 2**20
+MAX_UPLOAD_FILES = 1_000
+
+_CHUNK_BYTES = 2**16
+_NO_REPORT = BrokenReport("upload", "it holds no coverage report")
+
+
+@dataclass(frozen=True)
+class Upload:
+    coverage: tuple[Member, ...]
+    test_results: tuple[Member, ...]
+    repository_paths: tuple[str, ...]
+    ignored_lines: Mapping[str, BitMap]
+
+    def read_coverage(self) -> Reading:
+        """The client sends whatever has a likely name, so what is no report is passed over."""
+        return read_members(self.coverage) or Reading(broken=(_NO_REPORT,))
+
+    def without_ignored_lines(self, files: Files) -> Files:
+        """Drop the blank and brace-only lines that the client found, as Codecov does."""
+        ignored = self.ignored_lines
+        return merge(
+            {path: coverage.without(ignored[path]) if path in ignored else coverage}
+            for path, coverage in files.items()
+        )
+
+
+def parse_upload(body: bytes) -> Upload:
+    if len(body) > MAX_UPLOAD_BYTES:
+        raise BadInput(f"the upload is larger than the limit of {MAX_UPLOAD_BYTES >> 20} MiB")
+    try:
+        document = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise BadInput(f"the upload is not the JSON that codecov-cli sends: {error}") from error
+    allowance = Allowance(len(body))
+    try:
+        upload = Upload(
+            _files(document.get("coverage_files") or [], allowance),
+            _files(document.get("test_results_files") or [], allowance),
+            tuple(path.strip() for path in document.get("network_files") or () if path),
+            _ignored_lines((document.get("report_fixes") or {}).get("value") or {}),
+        )
+    except KeyError as error:
+        raise BadInput(f"a file of the upload has no {error}") from error
+    except (TypeError, AttributeError, OverflowError) as error:
+        raise BadInput(f"the upload is not shaped as codecov-cli sends it: {error}") from error
+    if "coverage_files" not in document and "test_results_files" not in document:
+        raise BadInput("the upload has neither `coverage_files` nor `test_results_files`")
+    return upload
+
+
+def _files(entries: list[Any], allowance: Allowance) -> tuple[Member, ...]:
+    if len(entries) > MAX_UPLOAD_FILES:
+        raise BadInput(f"the upload holds more than the limit of {MAX_UPLOAD_FILES:,} files")
+    return tuple(
+        Member(entry["filename"].strip(), True, partial(_open, entry["data"].strip()), allowance)
+        for entry in entries
+    )
+
+
+def _open(data: str) -> IO[bytes]:
+    try:
+        return io.BufferedReader(_Inflater(base64.b64decode(data)))
+    except ValueError as error:
+        raise BadInput(f"the data is not base64: {error}") from error
+
+
+class _Inflater(io.RawIOBase):
+    """Unpacks zlib data only as far as it is read."""
+
+    def __init__(self, packed: bytes) -> None:
+        self._packed = io.BytesIO(packed)
+        self._zlib = zlib.decompressobj()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._zlib.eof:
+            packed = self._zlib.unconsumed_tail or self._packed.read(_CHUNK_BYTES)
+            if chunk := self._zlib.decompress(packed, len(buffer)):
+                buffer[: len(chunk)] = chunk
+                return len(chunk)
+            if not packed:
+                raise EOFError("the zlib data ends early")
+        return 0
+
+
+def _ignored_lines(fixes: dict[str, Any]) -> dict[str, BitMap]:
+    ignored = {}
+    for path, fix in fixes.items():
+        ignored[path] = BitMap(fix.get("lines") or ())
+        if 0 < (last_line := fix.get("eof") or 0) < MAX_LINE_NUMBER:
+            ignored[path].add_range(last_line + 1, MAX_LINE_NUMBER + 1)
+    return ignored

@@ -1,0 +1,147 @@
+"""What the service learns from GitHub, `coverage diff` takes from the checkout and file names."""
+
+import os
+import re
+import subprocess
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from app.analysis.coverage import Mapped, PathMapper, Reading
+from app.analysis.coverage.device import MAX_SOURCE_BYTES, may_hold_device_code
+from app.analysis.coverage.paths import is_absolute, is_foreign, normalized
+from app.model.codecov import CODECOV_PATHS, CodecovSettings
+from app.model.coverage import Files, Report, Shard, merge
+from app.model.diff import Diff
+
+_SIDE = re.compile(r"(?<![^\W_])(?:base|head|old|new|before|after|main|pr)(?![^\W_])[-_./]?")
+_EXTENSION = re.compile(r"(?:\.(?:xml|json|info|lcov|out|gz|zip))+$", re.IGNORECASE)
+_GPU = re.compile(r"gpu|cuda|rocm", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Checkout:
+    """Outside a git repository, it is the current folder, with no tracked files."""
+
+    root: Path
+    tracked: tuple[str, ...]
+
+    @classmethod
+    def around(cls, folder: Path) -> "Checkout":
+        try:
+            root = Path(_git(folder, "rev-parse", "--show-toplevel").rstrip("\n"))
+            return cls(root, tuple(_git(root, "ls-files", "-z").split("\0")))
+        except (OSError, subprocess.CalledProcessError):
+            return cls(folder, ())
+
+    def codecov_file(self) -> str | None:
+        return next((str(self.root / p) for p in CODECOV_PATHS if (self.root / p).is_file()), None)
+
+    def sources(self, diff: Diff) -> dict[str, bytes]:
+        sources = {}
+        for change in diff.files:
+            file = self.root / change.path
+            if may_hold_device_code(change.path) and os.path.isfile(file):
+                with suppress(OSError), file.open("rb") as source:
+                    sources[change.path] = source.read(MAX_SOURCE_BYTES + 1)
+        return sources
+
+    def map(
+        self, readings: Mapping[str, Reading], diff: Diff, settings: CodecovSettings
+    ) -> dict[str, Mapped]:
+        """Map to the tracked files, unless the reports are plainly about some other tree."""
+        changed = {path for change in diff.files for path in (change.path, change.old_path)}
+        mapper = PathMapper([*self.tracked, *changed], settings.fixes)
+        mapped = {name: mapper.map(reading.reports) for name, reading in readings.items()}
+        found = {path for each in mapped.values() for path in each.files}
+        unmapped = {path for each in mapped.values() for path in each.unmapped}
+        if (
+            self.tracked
+            and found - changed
+            and len(found) >= sum(not is_foreign(p) for p in unmapped)
+        ):
+            return mapped
+        return {
+            name: Mapped(merge(_by_patch(each, changed, settings) for each in reading.reports), ())
+            for name, reading in readings.items()
+        }
+
+
+def _by_patch(report: Report, changed: set[str], settings: CodecovSettings) -> Files:
+    """With no list of files, a path stays as written unless it alone stands for a changed one."""
+    written = merge({_fixed(path, settings): each} for path, each in report.files.items())
+    root = report.roots[0] if len(report.roots) == 1 else ""
+    by_name = defaultdict(list)
+    for path in written.keys() - changed:
+        by_name[path.rpartition("/")[2]].append(path)
+    renames = {}
+    for target in changed - written.keys():
+        alike = [p for p in by_name[target.rpartition("/")[2]] if _stands_for(p, root, target)]
+        if len(alike) == 1:
+            renames[alike[0]] = target
+    return {renames.get(path, path): coverage for path, coverage in written.items()}
+
+
+def _fixed(path: str, settings: CodecovSettings) -> str:
+    path = normalized(path)
+    return next((fixed for fix in settings.fixes if (fixed := fix.apply(path))), path)
+
+
+def _stands_for(path: str, root: str, target: str) -> bool:
+    if root and not is_absolute(path) and f"/{normalized(f'{root}/{path}')}".endswith(f"/{target}"):
+        return True
+    is_import_path = "." in path.partition("/")[0]
+    if is_absolute(path) or is_import_path:
+        installed = path.rpartition("-packages/")[2]
+        return path.endswith(f"/{target}") or f"/{target}".endswith(f"/{installed}")
+    return target.endswith(f"/{path}")
+
+
+def shards(
+    base_files: Sequence[str],
+    head_files: Sequence[str],
+    readings: Mapping[str, Reading],
+    mapped: Mapping[str, Mapped],
+    settings: CodecovSettings,
+) -> tuple[list[Shard], list[Shard]]:
+    """Each file is a shard. If no name is on both sides, each side counts as a single one."""
+    known_flags = {flag.name for flag in settings.flags}
+    known_flags |= {flag for rule in settings.statuses for flag in rule.flags}
+    base_names, head_names = _shard_names(base_files, head_files)
+
+    def shard(file: str, name: str) -> Shard:
+        flags = sorted(f for f in known_flags if re.search(rf"(?<![^\W_]){re.escape(f)}\b", name))
+        on_gpu = bool(_GPU.search(name))
+        return Shard(name, mapped[file].files, tuple(flags), on_gpu, bool(readings[file].broken))
+
+    base, head = (
+        [
+            shard(file, name)
+            for file, name in names.items()
+            if mapped[file].files or readings[file].broken
+        ]
+        for names in (base_names, head_names)
+    )
+    return base if any(each.files for each in base) else [], head
+
+
+def _shard_names(*sides: Sequence[str]) -> list[dict[str, str]]:
+    """The fewest trailing parts of the paths that tell shards apart, less words such as `base`."""
+    for depth in (1, 2, 3):
+        base, head = ({file: _name(file, depth) for file in side} for side in sides)
+        are_distinct = all(len(set(side.values())) == len(side) for side in (base, head))
+        if are_distinct and set(base.values()) & set(head.values()):
+            return [base, head]
+    return [dict.fromkeys(side, "coverage") for side in sides]
+
+
+def _name(file: str, depth: int) -> str:
+    tail = _EXTENSION.sub("", "/".join(Path(file).parts[-depth:]))
+    return _SIDE.sub("", tail).strip("-_./") or "coverage"
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, check=True)
+    return os.fsdecode(done.stdout)

@@ -1,0 +1,80 @@
+"""Moves coverage through diffs, from one commit's line numbers to another's."""
+
+from collections.abc import Sequence
+
+from pyroaring import BitMap, FrozenBitMap
+
+from app.analysis.coverage.builder import MAX_LINE_NUMBER
+from app.model.coverage import FileCoverage, Files
+from app.model.diff import Diff, FileChange, FileStatus
+
+_END = MAX_LINE_NUMBER + 1
+
+
+def moved(files: Files, *diffs: Diff, keep_edited: bool = False) -> Files:
+    """Follow renames and shifted lines. What was removed, or cannot be followed, is left out.
+
+    With `keep_edited`, a rewritten line inherits the result of the line that it replaces.
+    """
+    for diff in diffs:
+        if diff.files:
+            files = _moved_once(files, diff, keep_edited)
+    return files
+
+
+def lost_in(files: Files, diffs: Sequence[Diff]) -> Files:
+    """The part of `files` that does not survive these diffs."""
+    way_back = [diff.reversed() for diff in reversed(diffs)]
+    return without(files, moved(files, *diffs, *way_back))
+
+
+def without(files: Files, others: Files) -> Files:
+    """The part of `files` on lines that `others` does not measure."""
+    rest = {
+        path: coverage.without(others[path].lines) if path in others else coverage
+        for path, coverage in files.items()
+        if others.get(path) is not coverage
+    }
+    return {path: coverage for path, coverage in rest.items() if coverage}
+
+
+def added_lines(change: FileChange) -> FrozenBitMap:
+    lines = BitMap()
+    if change.hunks is None and change.status == FileStatus.ADDED:
+        lines.add_range(1, _END)
+    for hunk in change.hunks or ():
+        lines.add_range(min(hunk.new_start, _END), min(hunk.new_end, _END))
+    return FrozenBitMap(lines)
+
+
+def _moved_once(files: Files, diff: Diff, keep_edited: bool) -> Files:
+    result = {}
+    for path, coverage in files.items():
+        if change := diff.by_old_path(path):
+            if shifted := _shifted(coverage, change, keep_edited):
+                result[change.path] = shifted
+        elif not diff.by_path(path):
+            result[path] = coverage
+    return result
+
+
+def _shifted(coverage: FileCoverage, change: FileChange, keep_edited: bool) -> FileCoverage:
+    if change.hunks is None or change.status == FileStatus.REMOVED:
+        return FileCoverage()
+    stretches = []
+    start, offset = 1, 0
+    for hunk in change.hunks:
+        edited = min(hunk.old_count, hunk.new_count) if keep_edited else 0
+        stretches.append((start, hunk.old_start + edited, offset))
+        start, offset = hunk.old_end, hunk.new_end - hunk.old_end
+    stretches.append((start, _END, offset))
+    sets = coverage.lines, coverage.covered, coverage.hits
+    return FileCoverage(*(_shifted_lines(lines, stretches) for lines in sets))
+
+
+def _shifted_lines(lines: FrozenBitMap, stretches: list[tuple[int, int, int]]) -> FrozenBitMap:
+    result = BitMap()
+    for start, end, offset in stretches:
+        if start < min(end, _END) and abs(offset) < _END:
+            result |= (lines & BitMap(range(start, min(end, _END)))).shift(offset)
+    return FrozenBitMap(result)

@@ -1,0 +1,161 @@
+"""The outcome of a comparison: plain values of bounded size, so that it can be stored as JSON."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Generic, TypeVar
+
+from app.model.coverage import BrokenReport, Totals
+
+T = TypeVar("T")
+
+_MAX_LABEL_LENGTH = 100
+
+
+@dataclass(frozen=True)
+class Capped(Generic[T]):
+    """The first few of a list, and how long the whole is."""
+
+    shown: tuple[T, ...] = ()
+    count: int = 0
+
+    @property
+    def left_out(self) -> int:
+        return self.count - len(self.shown)
+
+    def __bool__(self) -> bool:
+        return self.count > 0
+
+
+def capped(items: Sequence[T], limit: int) -> Capped[T]:
+    return Capped(tuple(items[:limit]), len(items))
+
+
+def shortened(text: str, limit: int = _MAX_LABEL_LENGTH) -> str:
+    """Cut from the middle, since both ends of a path or a job's name tell it from others."""
+    half = (limit - 1) // 2
+    return text if len(text) <= limit else f"{text[:half]}…{text[-half:]}"
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Percentages are text such as `90.58` and `+0.03`, rounded as the settings ask."""
+
+    base: Totals | None
+    head: Totals
+    patch: Totals
+    base_percent: str | None
+    head_percent: str | None
+    patch_percent: str | None
+    delta: str | None
+
+
+@dataclass(frozen=True)
+class Group:
+    """A flag or a component."""
+
+    name: str
+    figures: Figures
+    carried: bool
+
+
+@dataclass(frozen=True)
+class LineRange:
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
+class FileLines:
+    path: str
+    lines: int
+    ranges: Capped[LineRange]
+
+
+@dataclass(frozen=True)
+class Lines:
+    """Some lines of the head: how many in all, and where the first of them are."""
+
+    count: int = 0
+    files: Capped[FileLines] = Capped()
+
+    def __bool__(self) -> bool:
+        return self.count > 0
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    path: str
+    figures: Figures
+
+
+@dataclass(frozen=True)
+class IndirectChange:
+    """Lines that the change did not touch, and whose result differs from base's."""
+
+    path: str
+    lost: int
+    gained: int
+    lost_ranges: Capped[LineRange]
+
+
+class StatusState(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    PENDING = "pending"
+
+
+@dataclass(frozen=True)
+class Status:
+    """An informational status never fails; its plain-text summary still says what was missed."""
+
+    name: str
+    state: StatusState
+    summary: str
+    informational: bool
+
+
+@dataclass(frozen=True)
+class Annotation:
+    path: str
+    first_line: int
+    last_line: int
+    message: str
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """While jobs are `running`, or if nothing was measured, there are no `figures` and no lines."""
+
+    running: bool = False
+    figures: Figures | None = None
+    has_diff: bool = True
+    base_distance: int = 0
+
+    reported: int = 0
+    missing: Capped[str] = Capped()
+    incomplete: Capped[str] = Capped()
+    not_on_base: Capped[str] = Capped()
+    carried: bool = False
+
+    uncovered: Lines = Lines()
+    partial: Lines = Lines()
+    gpu_only: Lines = Lines()
+    device: Lines = Lines()
+    # Changed lines that no report ran but a missing one may, and so are not in the total.
+    undecided: int = 0
+    unmeasured: Capped[str] = Capped()
+    unfollowed: Capped[str] = Capped()
+
+    changed_files: Capped[ChangedFile] = Capped()
+    indirect: Capped[IndirectChange] = Capped()
+    lost: int = 0
+    gained: int = 0
+    unsteady: int = 0
+    flags: Capped[Group] = Capped()
+    components: Capped[Group] = Capped()
+
+    broken: Capped[BrokenReport] = Capped()
+    unmapped: Capped[str] = Capped()
+    statuses: tuple[Status, ...] = ()
+    annotations: Capped[Annotation] = Capped()
