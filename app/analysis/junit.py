@@ -11,16 +11,18 @@ from itertools import chain
 from typing import BinaryIO
 from xml.parsers import expat
 
-from app.analysis.logs.masking import mask
+from app.analysis.logs.masking import mask, mask_name
+from app.analysis.logs.names import canonical_id
 from app.analysis.text import encoding_of
 from app.model.errors import BadInput
 from app.model.tests import Outcome, TestResult
+
+__all__ = ["canonical_id", "is_junit", "read_junit"]
 
 MAX_BYTES = 512 << 20
 MAX_TESTS = 1_000_000
 MAX_DEPTH = 100
 MAX_TAG_BYTES = 16 << 20
-MAX_ID = 1_000
 MAX_MESSAGE = 300
 
 _BLOCK = 1 << 20
@@ -38,9 +40,6 @@ _DECLARED = re.compile(rb"\s*<\?xml[^>]{0,100}encoding=[\"']([\w.-]+)")
 # XML forbids these, but reporters copy colour codes from a test's output as they are.
 _FORBIDDEN = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FORBIDDEN_REFERENCE = re.compile(r"&#(?:27|x1[bB]);(?:\[[\d;]*m)?|&#x?0+;")
-
-_NAME_THEN_CLASS = re.compile(r"(\w+) ?\(([\w$]+(?:\.[\w$]+)+)\)(?: [(\[].*)?")
-_SEPARATORS = re.compile(r"\.py(?=::|$)|::|[›>#/\\.\s]")
 
 
 def is_junit(start: bytes) -> bool:
@@ -72,16 +71,6 @@ def read_junit(file: BinaryIO) -> list[TestResult]:
         problem = "the report is cut off or damaged" if report.depth else "not JUnit XML"
         raise BadInput(f"{problem} ({error})") from error
     return report.results
-
-
-def canonical_id(test_id: str) -> str:
-    """Map the names that a log and a report give to the same test to one key."""
-    if named := _NAME_THEN_CLASS.fullmatch(test_id):
-        name, owner = named.groups()
-        test_id = owner if owner.endswith(f".{name}") else f"{owner}.{name}"
-    path, bracket, parameters = test_id.removesuffix("()").partition("[")
-    parts = [part for part in _SEPARATORS.split(path) if part not in ("", "__main__")]
-    return ".".join(parts) + bracket + parameters
 
 
 @dataclass
@@ -164,12 +153,7 @@ def _id(attributes: dict[str, str]) -> str:
     owner, name = attributes.get("classname", "").strip(), attributes.get("name", "").strip()
     if owner and name and owner != name:
         name = owner + ("::" if "::" in owner else " › " if " " in owner else ".") + name
-    name = (name or owner or "(unnamed)")[: 2 * MAX_ID]
-    # A name without these characters cannot hold a secret, and masking is the slow part.
-    return (name if _is_identifier(name) else mask(name))[:MAX_ID]
-
-
-_is_identifier = re.compile(r"[\w.]+(?:\[[\w.-]{1,19}\])?").fullmatch
+    return mask_name(name or owner or "(unnamed)")
 
 
 def _seconds(attributes: dict[str, str]) -> float:

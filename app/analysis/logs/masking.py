@@ -3,6 +3,7 @@
 import re
 
 HIDDEN = "***"
+MAX_NAME = 1_000
 
 _SECRET_NAME = (
     r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|auth"
@@ -41,6 +42,7 @@ _SECRETS = tuple(
     )
 )
 _UNSTORABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+_PLAIN_NAME = re.compile(r"(?!.*[A-Za-z0-9]{30})[\w./:]+(?:\[[\w.-]{1,19}\])?")
 
 
 def mask(text: str) -> str:
@@ -49,3 +51,9 @@ def mask(text: str) -> str:
     for secret in _SECRETS:
         text = secret.sub(rf"\g<1>{HIDDEN}", text)
     return text
+
+
+def mask_name(test_id: str) -> str:
+    """Mask and shorten a test's id. There are many, and most have no room for a secret."""
+    test_id = test_id[: 2 * MAX_NAME]
+    return (test_id if _PLAIN_NAME.fullmatch(test_id) else mask(test_id))[:MAX_NAME]

@@ -1,0 +1,128 @@
+"""Chooses one cause for a step: a failed test, a known sign, or the step's last words."""
+
+from dataclasses import dataclass, field, replace
+
+from app.analysis.logs.failures import Failure, leading, read_failures
+from app.analysis.logs.messages import Message, last_words, message_at
+from app.analysis.logs.outcomes import Case
+from app.analysis.logs.page import Clue, Page
+from app.analysis.logs.signs import Weight
+from app.analysis.logs.tool_signs import CANCELLED, NETWORK
+from app.model.diagnosis import Fault, Kind
+
+_INTERRUPTIONS = (Kind.TIMEOUT, Kind.CRASH, Kind.GPU, Kind.OUT_OF_MEMORY, Kind.RUNNER_LOST)
+# Without a sign that the step failed at all, a mere word of trouble is no cause.
+_LEAST_UNPROMPTED_SCORE = 30
+_HANG_REACH = 60
+
+
+@dataclass(frozen=True)
+class Cause:
+    page: Page
+    # None if the step shows no cause.
+    message: Message | None
+    # The test that failed with the message, or was running when it came.
+    case: Case | None = None
+    interrupted: bool = False
+    failures: list[Failure] = field(default_factory=list)
+    followed: int = 0
+
+    @property
+    def kind(self) -> Kind:
+        if self.message is None:
+            return Kind.NOTHING
+        kind = self.message.sign.kind
+        is_tests_own = self.case is not None and not self.interrupted
+        return Kind.TEST if is_tests_own and kind in (Kind.OTHER, Kind.LINT) else kind
+
+    @property
+    def fault(self) -> Fault:
+        if self.message is None:
+            return Fault.UNKNOWN
+        sign = self.message.sign
+        undecided = sign.fault is Fault.UNKNOWN and sign.weight < Weight.CUSTOM
+        if self.kind is Kind.TEST and undecided and not sign.ambiguous:
+            return Fault.CODE
+        return sign.fault
+
+
+def find_cause(page: Page, *, failed: bool) -> Cause:
+    failures, followed = read_failures(page)
+    owned = {index for case in page.tests.failed for index in (*case.output, *case.report)}
+    clues = page.clues(
+        index for index in page.signs if index not in owned or _outranks_owner(page, index)
+    )
+    best = page.strongest(clues, page.end)
+    if failures and not (best and best.sign.weight >= Weight.FATAL):
+        first = leading(page, failures, clues)
+        return Cause(page, first.error, first.case, failures=failures, followed=followed)
+    least = Weight.LAST_WORDS if failed or _exits(page) else _LEAST_UNPROMPTED_SCORE
+    if best and page.score(best, page.end) >= least:
+        message: Message | None = message_at(page, _behind(page, best, clues))
+    else:
+        message = last_words(page) if failed or _exits(page) else None
+    cause = Cause(page, message, failures=failures, followed=followed)
+    return _with_its_test(cause)
+
+
+def confirmed_by(cause: Cause, aftermath: Page) -> Clue | None:
+    """A driver's verdict on an ambiguous GPU error, printed by a later step such as `dmesg`."""
+    clues = aftermath.clues(aftermath.signs)
+    verdicts = (clue for clue in clues if clue.sign.fault is Fault.MACHINE and clue.sign.poisons)
+    return next(verdicts, None) if cause.kind is Kind.GPU else None
+
+
+def _outranks_owner(page: Page, index: int) -> bool:
+    sign = page.signs[index]
+    return sign.weight >= Weight.FINAL - 10 or (sign.always and sign.kind is Kind.OTHER)
+
+
+def _exits(page: Page) -> bool:
+    return bool(page.lines) and page.lines[page.end].text.startswith("+ exit")
+
+
+def _behind(page: Page, best: Clue, clues: list[Clue]) -> Clue:
+    """A hang or a crash says less than the GPU error just before it."""
+    if best.sign.kind not in (Kind.TIMEOUT, Kind.CRASH) or not best.sign.generic:
+        return best
+    before = [
+        clue
+        for clue in clues
+        if clue.sign.kind is Kind.GPU
+        and clue.sign.weight > Weight.EXCEPTION
+        and 0 < best.index - clue.index <= _HANG_REACH
+        and clue.index not in page.tests.survived
+    ]
+    return page.strongest(before, best.index) or best
+
+
+def _with_its_test(cause: Cause) -> Cause:
+    page, message = cause.page, cause.message
+    if message is None:
+        return cause
+    for failure in cause.failures:
+        if failure.error.index == message.index:
+            return replace(cause, case=failure.case)
+    if not page.tests.running:
+        return cause
+    if message.sign is NETWORK:
+        sign = replace(NETWORK, fault=Fault.UNKNOWN, ambiguous=True)
+        return replace(cause, message=replace(message, sign=sign))
+    if (
+        message.sign.kind not in _INTERRUPTIONS
+        and message.index not in page.tests.running[-1].output
+    ):
+        return cause
+    # Among parallel tests, the one that started first has been stuck the longest.
+    stuck = [
+        case for case in page.tests.running if not case.runner.runs_programs
+    ] or page.tests.running
+    case = stuck[0] if message.sign.kind is Kind.TIMEOUT and not _nested(stuck) else stuck[-1]
+    cause = replace(cause, case=case, interrupted=True)
+    if message.sign is CANCELLED or message.sign.kind is Kind.RUNNER_LOST or case.failing:
+        return cause
+    return replace(cause, failures=[*cause.failures, Failure(case, message)])
+
+
+def _nested(cases: list[Case]) -> bool:
+    return cases[-1].id.startswith(f"{cases[0].id}/")

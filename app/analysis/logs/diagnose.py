@@ -1,0 +1,159 @@
+"""From a log to a diagnosis: find the failed step, read it, and word its cause."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import BinaryIO
+
+from app.analysis.logs import reproduce, wording
+from app.analysis.logs.causes import Cause, confirmed_by, find_cause
+from app.analysis.logs.masking import mask, mask_name
+from app.analysis.logs.messages import Message, message_at
+from app.analysis.logs.page import Page
+from app.analysis.logs.patterns import check_pattern
+from app.analysis.logs.signatures import normalised
+from app.analysis.logs.signs import Sign, Weight
+from app.analysis.logs.source import Source, unpacked
+from app.analysis.logs.steps import Step, failed_steps, outline, step_at
+from app.analysis.logs.survey import read_step
+from app.model.diagnosis import CustomPattern, Diagnosis, FailedStep, Fault, Kind
+from app.model.errors import BadInput
+
+MAX_TESTS = 2_000
+MAX_PATTERNS = 50
+MAX_STEPS = 4
+
+_MAX_AFTERMATH = 256 << 10
+# Clean-up steps are short. A longer one after a failure shows that the job went on with its work.
+_LONGEST_CLEAN_UP = 60
+_MINOR_KINDS = (Kind.OTHER, Kind.SETUP, Kind.NOTHING)
+
+
+def explain(
+    log: BinaryIO, *, failed_step: FailedStep | None = None, patterns: Sequence[CustomPattern] = ()
+) -> Diagnosis:
+    """Say why the job of this log failed. The file must be seekable; it may be gzipped."""
+    custom = _custom_signs(patterns)
+    with unpacked(log) as source:
+        found = outline(source)
+        named = step_at(source, found, failed_step) if failed_step else None
+        steps = failed_steps(source, found, MAX_STEPS, after=named.end if named else 0)
+        steps = [named, *steps] if named else steps
+        steps = steps or [Step(0, source.size, failed=failed_step is not None)]
+        causes = [_cause_of(source, step, custom) for step in steps]
+        chosen = 0 if named else _decisive(steps, causes)
+        cause = _with_aftermath(source, steps[chosen], causes[chosen])
+        diagnosis = _worded(source, steps[chosen], cause)
+        uses_gpu = found.uses_gpu or cause.kind is Kind.GPU
+        return _with_tests(replace(diagnosis, uses_gpu=uses_gpu), causes[chosen:])
+
+
+def _custom_signs(patterns: Sequence[CustomPattern]) -> list[Sign]:
+    if len(patterns) > MAX_PATTERNS:
+        raise BadInput(f"there are {len(patterns)} patterns, and the limit is {MAX_PATTERNS}")
+    for pattern in patterns:
+        check_pattern(pattern.regex)
+    return [
+        Sign(each.regex, Weight.CUSTOM, Kind.OTHER, each.fault, each.next_step) for each in patterns
+    ]
+
+
+def _cause_of(source: Source, step: Step, custom: Sequence[Sign]) -> Cause:
+    page = Page(read_step(source, step.start, step.end, custom), custom)
+    return find_cause(page, failed=step.failed)
+
+
+def _decisive(steps: list[Step], causes: list[Cause]) -> int:
+    """The first failed step, unless it was a minor one and the job's real work failed later."""
+    chosen = 0
+    for later in range(1, len(steps)):
+        if causes[chosen].kind not in _MINOR_KINDS:
+            break
+        took_long = steps[later].seconds > max(_LONGEST_CLEAN_UP, steps[chosen].seconds)
+        did_work = causes[later].failures or causes[later].kind in (Kind.COMPILE, Kind.TIMEOUT)
+        if took_long or did_work or causes[chosen].message is None is not causes[later].message:
+            chosen = later
+    return chosen
+
+
+def _with_aftermath(source: Source, step: Step, cause: Cause) -> Cause:
+    if cause.message is None or not cause.message.sign.ambiguous:
+        return cause
+    aftermath = Page(read_step(source, step.end, min(source.size, step.end + _MAX_AFTERMATH), ()))
+    verdict = confirmed_by(cause, aftermath)
+    if verdict is None:
+        return cause
+    page = Page([*cause.page.lines, *aftermath.lines])
+    verdict = replace(verdict, index=verdict.index + len(cause.page.lines))
+    return replace(
+        cause, page=page, message=replace(message_at(page, verdict), wrapper=cause.message)
+    )
+
+
+def _worded(source: Source, step: Step, cause: Cause) -> Diagnosis:
+    lines, message = cause.page.lines, cause.message
+    offset = lines[message.index if message else -1].offset if lines else step.start
+    command = reproduce.test_command(cause.case, step.command) if cause.case else None
+    if command is None and cause.fault is Fault.CODE:
+        command = reproduce.step_command(step.command)
+    next_step = message.sign.next_step if message else None
+    return Diagnosis(
+        headline=wording.headline(cause),
+        line=source.line_number(offset),
+        excerpt=wording.excerpt(cause),
+        fault=cause.fault,
+        kind=cause.kind,
+        signature=_signature(cause),
+        reproduce=command,
+        next_step=mask(next_step) if next_step else None,
+        ambiguous=message is not None and message.sign.ambiguous,
+    )
+
+
+def _with_tests(diagnosis: Diagnosis, causes: list[Cause]) -> Diagnosis:
+    """Tests that failed in later steps count too, or a new failure could hide behind an old one."""
+    errors: dict[str, Message] = {}
+    for cause in causes:
+        for failure in cause.failures:
+            errors.setdefault(failure.case.id, failure.error)
+    listed = {mask_name(test): error for test, error in list(errors.items())[:MAX_TESTS]}
+    retried = [case.id for cause in causes for case in cause.page.tests.retried]
+    signatures = ((test, _error_signature(error)) for test, error in listed.items())
+    return replace(
+        diagnosis,
+        tests=tuple(listed),
+        more_tests=max(0, len(errors) - MAX_TESTS),
+        followed=sum(cause.followed for cause in causes),
+        retried=tuple(map(mask_name, retried[:MAX_TESTS])),
+        test_signatures=tuple((test, signature) for test, signature in signatures if signature),
+    )
+
+
+def _signature(cause: Cause) -> str:
+    message = cause.message
+    if message is None or (cause.interrupted and not cause.failures):
+        return ""
+    own = _error_signature(message)
+    if cause.case and cause.fault is not Fault.MACHINE and cause.kind is not Kind.RUNNER_LOST:
+        # `assert False` or a crash says little, unless it is in the same test.
+        is_telling = own or cause.kind in (Kind.CRASH, Kind.TIMEOUT)
+        return (
+            f"{mask_name(cause.case.id)}: {own or normalised(message.text)}" if is_telling else ""
+        )
+    if own and cause.kind is Kind.LINT:
+        # A linter lists all that it finds, so one more finding is another failure.
+        page = cause.page
+        findings = {
+            normalised(page.lines[at].text)
+            for at, sign in page.signs.items()
+            if sign is message.sign
+        }
+        digest = hashlib.sha256("\n".join(sorted(findings)).encode()).hexdigest()[:8]
+        return f"{own} (and {len(findings) - 1} more, {digest})" if len(findings) > 1 else own
+    return own
+
+
+def _error_signature(error: Message) -> str:
+    if error.sign.generic or error.sign.weight <= Weight.HINT:
+        return ""
+    return normalised(error.text)

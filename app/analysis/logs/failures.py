@@ -1,0 +1,176 @@
+"""Each failed test's own error, and which failures only followed from another."""
+
+import re
+from dataclasses import dataclass, replace
+
+from app.analysis.logs.lines import Line
+from app.analysis.logs.messages import Message, message_at, passage
+from app.analysis.logs.outcomes import Case
+from app.analysis.logs.page import UNREMARKABLE, Clue, Page, sign_of
+from app.analysis.logs.signs import Sign, Weight
+from app.analysis.logs.tool_signs import ASSERTION, NETWORK
+from app.model.diagnosis import Fault, Kind
+
+_CAPTURED = re.compile(r"-+ (?:Captured|live log) ")
+# Assertions that only ask whether something else worked.
+_ASKS_FOR_GPU = re.compile(r"(?i)is_available|device_?count|(?:cuda|hip|nccl)_?Success")
+_ASKS_FOR_EXIT = re.compile(r"(?i)return_?code|exit_?(?:code|status)")
+_GPU_KINDS = (Kind.GPU, Kind.OUT_OF_MEMORY, Kind.LEAK)
+
+_TEST_TIMEOUT = Sign("", Weight.CERTAIN, Kind.TIMEOUT, generic=True)
+_TEST_CRASH = Sign("", Weight.COMPLAINT, Kind.CRASH, generic=True)
+_NO_REASON = Sign("", Weight.WRAPPER, generic=True)
+_PLAIN_REASON = Sign("", Weight.ERROR, Kind.TEST, Fault.CODE)
+# Outside set-up, the code may as well have asked for the wrong address.
+_NETWORK_IN_TEST = replace(
+    NETWORK, kind=Kind.TEST, fault=Fault.UNKNOWN, ambiguous=True,
+    next_step="The test could not reach the network. Rerun it.",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Failure:
+    case: Case
+    error: Message
+
+    @property
+    def is_explained(self) -> bool:
+        return self.error.sign.weight > Weight.WRAPPER
+
+
+def read_failures(page: Page) -> tuple[list[Failure], int]:
+    """The failures in their own right, and how many more followed a poisoned CUDA context."""
+    failures: list[Failure] = []
+    poisoned: set[int] = set()
+    for case in page.tests.failed:
+        failure = Failure(case, _own_error(page, case))
+        if case.runner.runs_programs or not (case.session in poisoned and _is_fallout(failure)):
+            failures.append(failure)
+        if failure.error.sign.poisons and not case.runner.runs_programs:
+            poisoned.add(case.session)
+    return failures, len(page.tests.failed) - len(failures)
+
+
+def leading(page: Page, failures: list[Failure], elsewhere: list[Clue]) -> Failure:
+    """The first failure that shows its reason, helped by lines that belong to no test."""
+    first = min(failures, key=lambda each: (not each.is_explained, each.case.runner.runs_programs))
+    sign = first.error.sign
+    if not first.is_explained:
+        clues = [clue for clue in elsewhere if clue.sign.weight >= Weight.NAMED]
+        # These lines may be any test's, so they are not enough to blame the machine.
+        clues = [c for c in clues if c.sign.fault is not Fault.MACHINE or c.sign.poisons]
+    elif sign.ambiguous or sign.kind is Kind.CRASH:
+        clues = [c for c in elsewhere if c.sign.kind is Kind.GPU and c.sign.weight > sign.weight]
+        clues = [clue for clue in clues if clue.sign.weight >= Weight.SERIOUS]
+    elif _asks(page, first.error, _ASKS_FOR_GPU):
+        clues = [clue for clue in elsewhere if clue.sign.kind is Kind.GPU]
+    else:
+        return first
+    clue = page.strongest(clues, first.case.verdict or page.end)
+    return replace(first, error=message_at(page, clue)) if clue else first
+
+
+def _is_fallout(failure: Failure) -> bool:
+    sign = failure.error.sign
+    return sign.kind is Kind.GPU or not failure.is_explained or failure.case.in_setup
+
+
+def _own_error(page: Page, case: Case) -> Message:
+    report = [index for index in case.report if index not in page.tests.harmless]
+    captured_at = next(
+        (at for at, i in enumerate(report) if _CAPTURED.match(page.lines[i].text)), None
+    )
+    told, captured = report[:captured_at], report[captured_at:] if captured_at is not None else []
+    error = _reported(page, case, told) or _printed(page, case.output) or _summarised(page, case)
+    if case.summary and "timeout" in case.summary[1][:12].lower() and case.runner.runs_programs:
+        error = _summarised(page, case)
+    # pytest quotes the test's source too, which may hold any words at all.
+    spoken = [index for index in told if page.lines[index].flagged or not case.runner.tracebacks]
+    better = _deeper(page, error, page.clues(sorted({*case.output, *spoken, *captured})))
+    error = message_at(page, better) if better else error
+    return replace(error, sign=_NETWORK_IN_TEST) if error.sign is NETWORK else error
+
+
+def _reported(page: Page, case: Case, told: list[int]) -> Message | None:
+    if case.runner.runs_programs:
+        return _printed(page, told)
+    if case.runner.tracebacks:
+        marked = [index for index in told if page.lines[index].flagged]
+        errors = [i for i in marked or told if i in page.signs and page.signs[i].weight]
+        raised = [
+            i for i in errors if page.signs[i].weight >= Weight.NAMED - 1 or _is_wrapper(page, i)
+        ]
+        at = next(iter(raised or marked), None)
+        return None if at is None else message_at(page, Clue(at, page.signs.get(at, _PLAIN_REASON)))
+    opening = [index for index in told[:8] if page.is_output(index)][:3]
+    if not opening:
+        return None
+    sign = page.signs.get(opening[0], UNREMARKABLE)
+    chained = message_at(page, Clue(opening[0], sign))
+    if chained.wrapper:
+        return chained
+    return passage(page, opening, sign if sign.weight >= Weight.NAMED else _PLAIN_REASON)
+
+
+def _is_wrapper(page: Page, index: int) -> bool:
+    text = page.lines[index].text
+    return page.signs[index].weight == Weight.WRAPPER and ("Error" in text or "Exception" in text)
+
+
+def _printed(page: Page, output: list[int]) -> Message | None:
+    clues = page.clues(output)
+    assertion = next((clue for clue in clues if clue.sign is ASSERTION), None)
+    clue = assertion or page.strongest(clues, output[-1] if output else 0)
+    return message_at(page, clue) if clue else None
+
+
+def _summarised(page: Page, case: Case) -> Message:
+    index, text = case.summary or (case.verdict or 0, "")
+    if case.runner.runs_programs:
+        text = " ".join(text.replace("***", " ").strip(" :").split())
+        if text.lower() == "timeout":
+            return Message((index,), "timed out", _TEST_TIMEOUT)
+        crashed = text.lower() not in ("failed", "not run", "")
+        return Message((index,), text, _TEST_CRASH if crashed else _NO_REASON)
+    # pytest cuts the message at the width of the terminal.
+    is_cut = text.endswith("...") and len(text) < 40
+    sign = sign_of(Line(0, text, text, flagged=text.startswith("assert "))) or _PLAIN_REASON
+    if not text or (is_cut and sign.fault is not Fault.CODE):
+        sign = _NO_REASON
+    return Message((index,), text, sign)
+
+
+def _deeper(page: Page, error: Message, clues: list[Clue]) -> Clue | None:
+    """Something else that the test printed, if it explains the error."""
+    sign = error.sign
+    clues = [clue for clue in clues if clue.sign is not sign and clue.sign.weight >= Weight.ERROR]
+    if own := [clue for clue in clues if clue.sign.weight >= Weight.FATAL]:
+        return own[0]
+    if sign.weight <= Weight.WRAPPER or _asks(page, error, _ASKS_FOR_EXIT):
+        return page.strongest(clues, clues[-1].index) if clues else None
+    on_gpu = [clue for clue in clues if clue.sign.kind in _GPU_KINDS]
+    if sign.kind in _GPU_KINDS:
+        on_gpu = [clue for clue in on_gpu if clue.sign.weight > max(sign.weight, Weight.BUG)]
+        on_gpu = [c for c in on_gpu if sign.fault is not Fault.CODE or c.sign.fault is Fault.CODE]
+    elif sign.generic or _asks(page, error, _ASKS_FOR_GPU):
+        pass
+    else:
+        # A test with an error of its own may have provoked, and survived, the one that it printed.
+        on_gpu = [
+            clue
+            for clue in on_gpu
+            if clue.index in error.lines
+            or (
+                clue.sign.poisons
+                and (sign.fault is not Fault.CODE or clue.sign.fault is Fault.CODE)
+            )
+        ]
+    return max(on_gpu, key=lambda clue: clue.sign.weight, default=None)
+
+
+def _asks(page: Page, error: Message, question: re.Pattern[str]) -> bool:
+    if error.sign is not ASSERTION:
+        return False
+    # The source of the assertion stands just above its message.
+    source = page.lines[max(0, error.index - 2) : error.index]
+    return any(question.search(text) for text in (error.text, *(line.text for line in source)))

@@ -1,0 +1,191 @@
+"""Errors of CUDA, ROCm, NCCL and the driver: whose fault each is, and what to do next."""
+
+from app.analysis.logs.signs import Sign, Weight
+from app.model.diagnosis import Fault, Kind
+
+_DRAIN = "Rerun on another runner, and take this one out of service until its GPU is checked."
+_FIX_HOST = "Rerun on another runner. On this one, check that `nvidia-smi` lists the GPUs."
+_SANITIZE = "Run it under `compute-sanitizer`, or with CUDA_LAUNCH_BLOCKING=1, to find the kernel."
+_ELSEWHERE = "Rerun on another runner: if it fails there too, it is the code."
+
+
+def _machine(regex: str, next_step: str, weight: int = Weight.NAMED) -> Sign:
+    lost = weight >= Weight.CERTAIN
+    return Sign(regex, weight, Kind.GPU, Fault.MACHINE, next_step, poisons=lost, cascades=lost)
+
+
+def _code(regex: str, next_step: str, weight: int = Weight.CERTAIN - 2, *, poisons: bool) -> Sign:
+    return Sign(regex, weight, Kind.GPU, Fault.CODE, next_step, poisons=poisons, cascades=True)
+
+
+def _either(
+    regex: str, next_step: str, weight: int = Weight.SERIOUS, *, poisons: bool = False
+) -> Sign:
+    return Sign(
+        regex, weight, Kind.GPU, Fault.UNKNOWN, next_step, ambiguous=True, poisons=poisons,
+        cascades=True,
+    )  # fmt: skip
+
+
+def _xid(numbers: str) -> str:
+    return rf"\b(?:Xid|XID)(?: \([^)]*\):| error|:)? ?(?:{numbers})\b"
+
+
+LEAKS = (
+    Sign(
+        r"(?i)(?:CUDA|GPU|HIP|driver|allocator).*(?:confirmed|reports|detected) a (?:memory )?leak"
+        r"|\bleaked [\d.,]+ ?(?:bytes|[KMG]i?B)\b.*(?:device|cuda|gpu)"
+        r"|^=========+ Leaked [\d,]+ bytes|(?:CUDA|GPU) memory leak\b.*\d",
+        Weight.CERTAIN,
+        Kind.LEAK,
+        Fault.CODE,
+        "Free what the test allocates: look for tensors kept by globals, caches or cycles.",
+        always=True,
+        cascades=True,
+    ),
+    Sign(
+        r"^=========+ (?:Invalid __|Uninitialized __|(?:Error|ERROR): (?:Race|Potential)"
+        r"|Race reported|Barrier error|Malloc/Free error|Out-of-range|Misaligned|Stack overflow)",
+        Weight.FATAL,
+        Kind.GPU,
+        Fault.CODE,
+        "Compile with `-lineinfo`, and compute-sanitizer names the line of the kernel.",
+        follows=1,
+        always=True,
+        cascades=True,
+    ),
+)
+
+GPU = (
+    _machine(
+        r"(?i)uncorrectable (?:ECC|NVLink)(?: \w+)? error|(?:ECC|NVLink)_?Uncorrectable"
+        r"|double.bit ECC error|uncorrectable hardware error|uncontained ECC",
+        _DRAIN,
+        Weight.CERTAIN,
+    ),
+    _machine(
+        r"fallen off the bus|Unable to determine the device handle|GPU is lost|GPU_IS_LOST"
+        r"|GPU requires reset",
+        _DRAIN,
+        Weight.CERTAIN,
+    ),
+    _machine(_xid("48|64|74|79|95|119|120"), _DRAIN, Weight.CERTAIN),
+    _machine(_xid("14[4-9]|150") + r".*\s(?:Fatal|fatal|FATAL)\b", _DRAIN, Weight.CERTAIN),
+    _code(_xid("13|31|43"), _SANITIZE, Weight.SERIOUS + 2, poisons=True),
+    _either(_xid("45"), "Xid 45 is only clean-up: look at the Xid before it.", Weight.COMPLAINT),
+    _either(r"NVRM: Xid \(", _ELSEWHERE, Weight.ERROR),
+    _machine(
+        r"(?i)driver/library version mismatch|SYSTEM_?DRIVER_?MISMATCH"
+        r"|unsupported display driver / cuda driver combination",
+        "Rerun on another runner. Reboot this one: its driver was updated while it was loaded.",
+        Weight.NAMED + 3,
+    ),
+    _machine(
+        r"(?i)system not yet initialized|cudaErrorSystemNotReady|CUDA_ERROR_SYSTEM_NOT_READY",
+        "Rerun on another runner. On this one, start nvidia-fabricmanager.",
+        Weight.NAMED + 3,
+    ),
+    _machine(
+        r"(?i)(?:unable|failed|cannot|could not) (?:to )?open\b.*/dev/kfd|ROCk module is NOT loaded"
+        r"|/dev/kfd\W+(?:no such file|permission denied)|no ROCm-capable device|hipErrorNoDevice"
+        r"|No HIP GPUs are available",
+        "Rerun on another runner. On this one, check /dev/kfd and that `rocminfo` lists the GPUs.",
+    ),
+    _machine(
+        r"(?i)no CUDA-capable device|cudaErrorNoDevice|CUDA_ERROR_NO_DEVICE|No devices were found"
+        r"|No CUDA GPUs are available|Found no NVIDIA driver|CUDA driver initialization failed"
+        r"|NVIDIA-SMI has failed|Failed to initialize NVML|nvml.*(?:Unknown Error|Error_Unknown)"
+        r"|nvml.*driver ?not ?loaded|could not select device driver.*gpu",
+        _FIX_HOST,
+    ),
+    _code(
+        r"block: \[[\d,]+\], thread: \[[\d,]+\] Assertion",
+        "An index or value broke the kernel's assertion. CUDA_LAUNCH_BLOCKING=1 shows the caller.",
+        Weight.CERTAIN - 1,
+        poisons=True,
+    ),
+    _code(
+        r"device-side assert triggered|cudaErrorAssert|CUDA_ERROR_ASSERT", _SANITIZE, poisons=True
+    ),
+    _code(r"(?i)misaligned_? ?address", _SANITIZE, poisons=True),
+    _code(
+        r"(?i)no kernel image is available|NoKernelImageForDevice|NO_?BINARY_?FOR_?GPU"
+        r"|invalid ?device ?function",
+        "Build for this GPU's architecture (CMAKE_CUDA_ARCHITECTURES, TORCH_CUDA_ARCH_LIST).",
+        poisons=False,
+    ),
+    _code(
+        r"(?i)too much shared (?:data|memory)|out of resource: shared memory"
+        r"|too many resources requested for launch|LAUNCH_?OUT_?OF_?RESOURCES"
+        r"|invalid configuration argument|cudaErrorInvalidConfiguration",
+        "Launch with smaller blocks, or with less shared memory or fewer registers for each.",
+        poisons=False,
+    ),
+    _code(
+        r"(?i)not permitted when stream is capturing|previous error during capture"
+        r"|Error_?Stream_?Capture|depend on a capturing",
+        "Move the allocation, copy or synchronisation out of the graph capture.",
+        poisons=False,
+    ),
+    _code(
+        r"NVRTC_ERROR_COMPILATION|nvrtc: error|CUDA_ERROR_INVALID_PTX|PTX JIT compilation failed",
+        "A kernel that is compiled at run time does not compile.",
+        Weight.NAMED,
+        poisons=False,
+    ),
+    Sign(
+        r"(?i)(?:CUDA|HIP|GPU)(?: error|_ERROR|Error)?[ :_]*out.?of.?memory|cudaErrorMemoryAllocation"
+        r"|RESOURCE_EXHAUSTED: Out of memory|(?:CUBLAS|CUDNN)_STATUS_ALLOC_FAILED"
+        r"|OOM when allocating|cuda\S*OutOfMemoryError|Cuda failure.*out of memory",
+        Weight.BUG,
+        Kind.OUT_OF_MEMORY,
+        next_step="Rerun on an idle GPU: another process may have held the memory.",
+        ambiguous=True,
+    ),
+    _either(
+        r"(?i)illegal memory access|Error_?Illegal_?(?:Address|Instruction)|Memory access fault by GPU"
+        r"|an illegal instruction was encountered|HSA_STATUS_ERROR_(?:MEMORY|EXCEPTION)",
+        f"{_ELSEWHERE} {_SANITIZE}",
+        poisons=True,
+    ),
+    _either(
+        r"GPU Hang|HW Exception by GPU|unspecified launch failure|cudaErrorLaunch(?:Failure|Timeout)"
+        r"|CUDA_ERROR_LAUNCH_(?:FAILED|TIMEOUT)|the launch timed out",
+        _ELSEWHERE,
+        poisons=True,
+    ),
+    _either(
+        r"(?i)invalid device ordinal|Error_?Invalid_?Device\b",
+        "Compare the device index with the number of GPUs that the runner shows.",
+        Weight.BUG,
+    ),
+    _either(
+        r"(?i)busy or unavailable|Error_?Devices?_?Unavailable",
+        "Another process may hold the GPU in exclusive mode. " + _ELSEWHERE,
+        Weight.BUG,
+    ),
+    _either(
+        r"(?i)driver version is insufficient|driver on your system is too old|InsufficientDriver"
+        r"|libcuda\.so[.\d]*: cannot open|unsatisfied condition: cuda|unsupported toolchain",
+        "Compare the runner's driver with the CUDA version that the job uses.",
+        Weight.NAMED,
+    ),
+    _either(
+        r"Watchdog caught collective operation timeout|(?:NCCL|RCCL).*(?:timed out|[Tt]imeout)\b.*ms",
+        "Check that every rank reaches the same collective. " + _ELSEWHERE,
+        Weight.EXCEPTION + 3,
+    ),
+    Sign(r"ncclInvalid(?:Usage|Argument)", Weight.EXCEPTION, Kind.GPU, Fault.CODE, follows=2),
+    _either(
+        r"NCCL (?:error|failure)|nccl(?:System|Internal|UnhandledCuda|Remote)Error",
+        "Rerun with NCCL_DEBUG=INFO. " + _ELSEWHERE,
+        Weight.NAMED,
+    ),
+    _either(
+        r"(?:CUDA|HIP|cuDNN|Cuda) (?:runtime |driver |unknown )?(?:error|failure)\b"
+        r"|\b(?:cuda|hip)Error[A-Z]\w+|CUDA_ERROR_[A-Z]"
+        r"|(?:CU|HIP)[A-Z]+_STATUS_(?:EXEC|INTERNAL|NOT_|INVALID|BAD|MAPPING)",
+        f"{_ELSEWHERE} CUDA_LAUNCH_BLOCKING=1 shows the call that failed.",
+        Weight.NAMED - 1,
+    ),
+)

@@ -1,0 +1,110 @@
+"""Turns raw bytes into lines as a person would see them, with each carrier's prefix set apart."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+MAX_LINE = 2_000
+GAP = "…"
+
+_ESCAPES = re.compile(
+    r"(?:\x1b|\^\[|␛)(?:\[[0-?]{0,40}[ -/]{0,2}[@-~]|[()][0-9A-B]|[=>78M])"
+    r"|\x1b[\]_P][^\x07\x1b]{0,400}(?:\x07|\x1b\\)?"
+    r"|travis_(?:fold|time):(?:start|end):[\w.:=,-]*|section_(?:start|end):\d+:[\w.\[\]=-]*"
+    r"|[\x00-\x08\x0b\x0c\x0e-\x1f\ufeff]"
+)
+# Most lines hold nothing to strip, and these few tests are much faster than the search above.
+_ESCAPE_SIGNS = ("^[", "␛", "travis_", "section_")
+_TIMESTAMP = re.compile(
+    # `gh run view --log` puts the job and the step before the time.
+    r"(?:[^\t]{1,200}\t[^\t]{1,200}\t)?\[?\d{4}-\d\d-\d\dT[\d:.]{8,18}Z\]?(?: \d\d[OE][ +]| |$)"
+)
+_ECHOED_SCRIPT = re.compile(r"Z (?:\x1b|\^\[)\[36;1m[^\x1b]*\[0m$")
+_PREFIXES = re.compile(
+    r"""(?:
+        (?P<error>\#\#\[error\]|::error(?:\ [^:]{0,300})?::|\[(?:error|ERROR|FATAL)\]\ ?
+                 |E\ {3}|npm\ (?:ERR!|error)(?:\ |$))
+      | \[(?:rank|default)\d+\]:\ ?                          # torchrun
+      | \[\d+,\d+\]<std(?:out|err)>:                         # mpirun
+      | \([\w:. ]{1,40}\ pid=\d+[^)]{0,40}\)\ ?              # Ray and other process pools
+      | (?:ERROR|INFO|CRITICAL)\ [\d-]{5}\ [\d:.]{8,15}\ \[[\w./]+:\d+\]\ ?
+      | \#\d+\ \d+\.\d+(?:\ |$)                              # BuildKit
+      | \[(?:info|INFO)\]\ ?
+      | \[\d\d:\d\d:\d\d(?:\.\d+)?\]\ ?
+      | \d{1,4}:\ (?=\[[ =-]|\S+:\d+:)                       # ctest -V
+      | [\w.-]{1,40}[-_]\d+\ +\|\ ?                          # docker compose
+      | \[gw\d+\]\ (?:\[\ *\d+%\]\ )?(?=[A-Z]{4})            # pytest-xdist
+    )+""",
+    re.VERBOSE,
+)
+_TROUBLE = re.compile(r"(?i)error|fail|fatal|abort|killed")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    offset: int
+    # Without time stamp and colours.
+    shown: str
+    # Also without prefixes: what the program itself wrote.
+    text: str
+    # A prefix marked it as an error.
+    flagged: bool = False
+
+    @property
+    def is_gap(self) -> bool:
+        """Stands for a part of the log that was not read."""
+        return self.shown == GAP
+
+
+def read_lines(data: bytes, offset: int) -> Iterator[Line]:
+    for raw in data.removesuffix(b"\n").split(b"\n"):
+        for shown in _visible(_decoded(raw)):
+            prefixes = _PREFIXES.match(shown)
+            if prefixes:
+                yield Line(offset, shown, shown[prefixes.end() :], bool(prefixes["error"]))
+            else:
+                yield Line(offset, shown, shown)
+        offset += len(raw) + 1
+
+
+def plain(raw: bytes) -> str:
+    """One line without its time stamp and colours."""
+    return _without_timestamp(_ESCAPES.sub("", _decoded(raw))).strip()
+
+
+def _decoded(raw: bytes) -> str:
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        text = raw.decode(errors="replace")
+        # Any valid character beyond ASCII shows that this is damaged UTF-8, and not Windows text.
+        is_utf8 = not text.replace("\ufffd", "").isascii()
+        return text if is_utf8 else raw.decode("cp1252", "replace")
+
+
+def _visible(text: str) -> list[str]:
+    text = text.rstrip()
+    if not text.isprintable() or any(map(text.__contains__, _ESCAPE_SIGNS)):
+        if "[36;1m" in text and _ECHOED_SCRIPT.search(text[:MAX_LINE]):
+            return []
+        text = _ESCAPES.sub("", text)
+    text = _without_timestamp(text).rstrip()
+    if "\r" not in text:
+        return [_clipped(text)]
+    # A progress bar redraws its line. Only the last drawing stays, and any error before it.
+    *earlier, last = text.split("\r")
+    return [*(_clipped(part) for part in earlier if _TROUBLE.search(part)), _clipped(last)]
+
+
+def _without_timestamp(text: str) -> str:
+    stamp = _TIMESTAMP.match(text)
+    return text[stamp.end() :] if stamp else text
+
+
+def _clipped(text: str) -> str:
+    if len(text) <= MAX_LINE:
+        return text
+    # Cuts fall between words: half of a token could no longer be recognised and masked.
+    head = text[: MAX_LINE // 2]
+    tail = text[-MAX_LINE // 2 :].partition(" ")[2]
+    return f"{head.rpartition(' ')[0] or head} {GAP} {tail}".rstrip()

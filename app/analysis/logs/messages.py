@@ -1,0 +1,169 @@
+"""Reads a whole error message: the lines that continue it, and the exceptions chained to it."""
+
+import re
+from dataclasses import dataclass, replace
+
+from app.analysis.logs.page import UNREMARKABLE, Clue, Page
+from app.analysis.logs.signs import Sign, Weight
+from app.analysis.logs.tool_signs import ASSERTION, NETWORK
+from app.model.diagnosis import Fault, Kind
+
+_EXCEPTION = re.compile(
+    r"\s*(?:[\w$]{1,60}\.){0,12}[A-Z]\w*(?:Error|Exception|Timeout|Exit)\b(?::|$)"
+)
+_CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
+_STACK_FRAME = re.compile(r"\s*(?:at \S|\.\.\. \d+ (?:more|common)|Call Stack|note: run with)")
+_LOCATED = re.compile(r"\s+\d+:\d+\s")
+_MAX_TRACEBACK = 400
+_MAX_MESSAGE_LINES = 30
+
+
+@dataclass(frozen=True)
+class Message:
+    # The lines that it was read from. The first is where it starts.
+    lines: tuple[int, ...]
+    text: str
+    sign: Sign
+    # The exception that was raised because of this one.
+    wrapper: "Message | None" = None
+
+    @property
+    def index(self) -> int:
+        return self.lines[0]
+
+
+def message_at(page: Page, clue: Clue) -> Message:
+    chain = _python_chain(page, clue.index) or _jvm_chain(page, clue.index)
+    if not chain:
+        return _continued(page, clue)
+    root, wrapper = (
+        _continued(page, Clue(index, page.signs.get(index, UNREMARKABLE))) for index in chain
+    )
+    sign = max(root.sign, wrapper.sign, clue.sign, key=_specificity)
+    # A handler that meets a bug of its own fails because of that bug.
+    if sign.fault is Fault.MACHINE and wrapper.sign.fault is Fault.CODE:
+        sign = wrapper.sign
+    return replace(root, sign=sign, wrapper=None if wrapper.text == root.text else wrapper)
+
+
+def passage(page: Page, indexes: list[int], sign: Sign) -> Message:
+    text = " ".join(" ".join(page.lines[index].text for index in indexes).split())
+    return Message(tuple(indexes), text, sign)
+
+
+def last_words(page: Page) -> Message | None:
+    """The last paragraph that the step printed: all there is to go on for an unknown tool."""
+    found: list[int] = []
+    for index in range(page.end, max(-1, page.end - 200), -1):
+        text = page.lines[index].text
+        if page.is_output(index):
+            if found and sum(len(page.lines[at].text) for at in found) + len(text) > 280:
+                break
+            found.insert(0, index)
+        elif found and not text.startswith("+") and (text or len(found) > 1):
+            break
+        if len(found) == 4:
+            break
+    return passage(page, found, UNREMARKABLE) if found else None
+
+
+def _specificity(sign: Sign) -> tuple[bool, int]:
+    return sign.kind not in (Kind.OTHER, Kind.TEST), sign.weight
+
+
+def _continued(page: Page, clue: Clue) -> Message:
+    indexes = [clue.index, *_continuation(page, clue)]
+    sign = clue.sign
+    if (sign.kind is Kind.OTHER and sign.fault is Fault.UNKNOWN) or sign.kind is Kind.CRASH:
+        # "terminate called", or "error: download failed", and then the reason.
+        reasons = [each.sign for each in page.clues(indexes[1:]) if _tells_more(each.sign)]
+        sign = reasons[0] if reasons else sign
+    message = passage(page, indexes, sign)
+    if _LOCATED.match(page.lines[clue.index].text):
+        return replace(message, text=f"{_file_above(page, clue.index)} {message.text}".strip())
+    return message
+
+
+def _tells_more(sign: Sign) -> bool:
+    return sign is NETWORK or sign.kind in (Kind.GPU, Kind.OUT_OF_MEMORY, Kind.LEAK)
+
+
+def _continuation(page: Page, clue: Clue) -> list[int]:
+    """The lines after a message that finish it: announced by a colon, or indented under it."""
+    first = page.lines[clue.index].text
+    announced = first.endswith((":", "Failure")) or clue.sign.kind is not Kind.OTHER
+    announced = announced and not (clue.sign is ASSERTION and not page.lines[clue.index].flagged
+                                   and not first.endswith((":", "Failure")))  # fmt: skip
+    most = max(clue.sign.follows, 3 if first.endswith(":") else 0)
+    found: list[int] = []
+    for index in range(clue.index + 1, min(len(page.lines), clue.index + 2 * most + 2)):
+        line, sign = page.lines[index], page.signs.get(index)
+        if not line.text.strip() and (not found or page.lines[found[-1]].text.endswith(":")):
+            continue
+        if len(found) == most or not page.is_output(index) or _STACK_FRAME.match(line.text):
+            break
+        if sign is clue.sign or (
+            page.lines[clue.index].shown.startswith("E ") and not line.flagged
+        ):
+            break
+        if not announced and _indent(line.text) <= _indent(first):
+            break
+        found.append(index)
+    return found
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip())
+
+
+def _file_above(page: Page, index: int) -> str:
+    """ESLint and its like name the file once, above its findings."""
+    above = (line.text for line in reversed(page.lines[max(0, index - 100) : index]))
+    return next((text for text in above if not _LOCATED.match(text)), "")
+
+
+def _python_chain(page: Page, index: int) -> tuple[int, int] | None:
+    if not _is_exception(page, index):
+        return None
+    root = wrapper = index
+    while (earlier := _linked(page, root, -1)) is not None:
+        root = earlier
+    while (later := _linked(page, wrapper, +1)) is not None:
+        wrapper = later
+    return (root, wrapper) if root != wrapper else None
+
+
+def _linked(page: Page, index: int, direction: int) -> int | None:
+    """The next exception in this direction, if Python says that the two are chained."""
+    phrase = None
+    for at in range(index + direction, index + direction * _MAX_TRACEBACK, direction):
+        if not 0 <= at < len(page.lines):
+            return None
+        if page.lines[at].text.lstrip().startswith(_CHAINED):
+            phrase = at
+        elif _is_exception(page, at):
+            is_near = phrase is not None and phrase - min(at, index) <= _MAX_MESSAGE_LINES
+            return at if is_near else None
+    return None
+
+
+def _is_exception(page: Page, index: int) -> bool:
+    line = page.lines[index]
+    is_assertion = page.signs.get(index) is ASSERTION and line.flagged
+    # pytest ends a traceback with "file:line: Name", which the pattern does not match.
+    return is_assertion or bool(_EXCEPTION.match(line.text))
+
+
+def _jvm_chain(page: Page, index: int) -> tuple[int, int] | None:
+    def is_stack(at: int) -> bool:
+        text = page.lines[at].text
+        return bool(_STACK_FRAME.match(text)) or text.lstrip().startswith("Caused by: ")
+
+    top = bottom = index
+    while top > 0 and is_stack(top):
+        top -= 1
+    while bottom + 1 < len(page.lines) and is_stack(bottom + 1):
+        bottom += 1
+    causes = [at for at in range(top + 1, bottom + 1) if "Caused by: " in page.lines[at].text[:30]]
+    is_worded = page.signs.get(top, UNREMARKABLE).weight > Weight.LAST_WORDS
+    return (causes[-1], top) if causes and is_worded else None

@@ -1,0 +1,282 @@
+"""Follows the test runners through a step: which tests failed, and which lines are whose."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from app.analysis.logs.lines import Line
+from app.analysis.logs.names import canonical_id
+from app.analysis.logs.patterns import search
+from app.analysis.logs.runners import BAZEL, GO, MARKS, OTHER, PYTEST, RSPEC, Event, Mark, Runner
+
+# A report that no mark ends is not allowed to swallow the rest of the step.
+_MAX_OPEN_REPORT = 60
+_FAILURE_SECTIONS = ("FAILURES", "ERRORS")
+_HARMLESS_SECTIONS = ("RERUNS", "PASSES", "XFAILURES", "XPASSES")
+_HEADING_FRAME = re.compile(r"^(?:ERROR (?:at \w+ of|collecting) |\[doctest\] )| [(\[].*[)\]]$")
+_NOT_A_TITLE = re.compile(r"(?:Failure|Error|Skipped)$")
+
+
+@dataclass(eq=False)
+class Case:
+    id: str
+    runner: Runner
+    # Tests of one session share a process, and so a CUDA context.
+    session: int = 0
+    failing: bool = False
+    failed_once: bool = False
+    # The line that first said that it failed.
+    verdict: int | None = None
+    # It never ran, because its set-up failed.
+    in_setup: bool = False
+    # The error that a summary gives: (line, text).
+    summary: tuple[int, str] | None = None
+    output: list[int] = field(default_factory=list)
+    report: list[int] = field(default_factory=list)
+
+
+@dataclass
+class Outcomes:
+    # In the order in which they ran, as far as the log shows it.
+    failed: list[Case]
+    retried: list[Case]
+    # Started, and never finished. The latest comes last.
+    running: list[Case]
+    # Lines that tests printed and then passed, and lines that only give results.
+    harmless: set[int]
+    # Lines that the job evidently survived.
+    survived: set[int]
+
+
+def follow_tests(lines: Sequence[Line]) -> Outcomes:
+    follower = _Follower(lines)
+    for index, line in enumerate(lines):
+        follower.read(index, line)
+    return follower.finish()
+
+
+class _Follower:
+    def __init__(self, lines: Sequence[Line]) -> None:
+        self._lines = lines
+        self._cases: dict[str, Case] = {}
+        self._running: dict[str, Case] = {}
+        self._headings: list[Case] = []
+        self._unpackaged: list[Case] = []
+        self._packaged: list[Case] = []
+        self._harmless: set[int] = set()
+        self._survived: set[int] = set()
+        # Where lines without a mark go, and how many more may.
+        self._owner: list[int] = []
+        self._room = 0
+        self._section = ""
+        self._session = self._session_start = 0
+        self._last_retry = self._last_pass = -1
+
+    def read(self, index: int, line: Line) -> None:
+        if line.is_gap:
+            self._running.clear()
+            self._collect([])
+            return
+        mark = MARKS.first(line.text) if line.text else None
+        if not (mark and self._obey(mark, index)) and self._room:
+            self._owner.append(index)
+            self._room -= 1
+        if self._section in _HARMLESS_SECTIONS:
+            self._harmless.add(index)
+
+    def finish(self) -> Outcomes:
+        self._attach_headings()
+        cases = [case for case in (*self._packaged, *self._cases.values()) if case.failed_once]
+        retried = [case for case in cases if not case.failing]
+        for case in retried:
+            self._harmless.update(case.output, case.report)
+        failed = [case for case in cases if case.failing]
+        failed.sort(key=lambda case: case.verdict or 0)
+        running = list(self._running.values())
+        return Outcomes(failed, retried, running, self._harmless, self._survived)
+
+    def _obey(self, mark: Mark, index: int) -> bool:
+        """Act on a mark. False if the line turns out to be ordinary output."""
+        captured = (
+            search(mark.regex, self._lines[index].text).groupdict() if "?P" in mark.regex else {}
+        )
+        name, message = (captured.get("id") or "").strip(), captured.get("message") or ""
+        match mark.event:
+            case Event.HEADING:
+                return self._heading(mark.runner, name, index)
+            case Event.SECTION:
+                self._open_section(name or "Failures", index)
+            case Event.ALL_PASSED | Event.ENDED:
+                self._end_session(index, passed=mark.event is Event.ALL_PASSED)
+                return False
+            case Event.PACKAGE:
+                self._end_package(name)
+            case Event.RETRYING:
+                self._last_retry = index
+                self._survived.update(range(index - 2, index + 1))
+                return False
+            case Event.INSIDE:
+                if not any(name in case.id for case in self._running.values()):
+                    self._running[name] = Case(name, OTHER)
+                return False
+            case _:
+                return self._result(mark, name, message, index)
+        return True
+
+    def _result(self, mark: Mark, name: str, message: str, index: int) -> bool:
+        case = (
+            self._case(name, mark.runner) if name else next(reversed(self._running.values()), None)
+        )
+        if case is None:
+            return False
+        self._running.pop(case.id, None)
+        if mark.event is Event.STARTED:
+            self._running[case.id] = case
+            case.output.append(index)
+            self._collect(case.output)
+            return True
+        if mark.event in (Event.PASSED, Event.SKIPPED):
+            self._pass(case, index, ran=mark.event is Event.PASSED)
+        elif mark.event is Event.WILL_RETRY:
+            case.failed_once = case.failing = True
+            case.verdict, self._last_retry = index - 1, index
+        else:
+            self._fail(case, index, message)
+        self._harmless.add(index)
+        if mark.event is Event.REPORTED:
+            bounded = not (mark.runner.tracebacks or mark.runner.runs_programs)
+            self._collect(case.report, _MAX_OPEN_REPORT if bounded else None)
+        else:
+            self._collect([], 0)
+        return True
+
+    def _case(self, name: str, runner: Runner) -> Case:
+        key = canonical_id(name)
+        if key not in self._cases:
+            self._cases[key] = Case(name, runner)
+            if runner is GO:
+                self._unpackaged.append(self._cases[key])
+        return self._cases[key]
+
+    def _fail(self, case: Case, index: int, message: str) -> None:
+        if not case.failing or case.verdict is None:
+            case.verdict, case.session = index, self._session
+        case.failing = case.failed_once = True
+        if message:
+            case.summary = (index, message)
+
+    def _pass(self, case: Case, index: int, *, ran: bool) -> None:
+        self._last_pass = index
+        if case.failing:
+            # The same test may pass on another device or interpreter. That is no retry.
+            retried = self._last_retry > (case.verdict or 0) or case.runner.runs_programs
+            case.failing = not (ran and retried)
+            # Bazel can also print the output of tests that passed at once.
+            if case.runner is BAZEL and "FLAKY" not in self._lines[index].text:
+                case.failed_once = False
+            if case.runner.runs_programs:
+                self._forgive_inside(case, index)
+            return
+        self._harmless.update(case.output)
+        case.output.clear()
+        # Its start lies in a part of the log that was not read.
+        if self._owner and self._lines[self._owner[0] - 1].is_gap:
+            self._harmless.update(self._owner)
+
+    def _forgive_inside(self, program: Case, index: int) -> None:
+        """A program passed on another try, and so did the tests that had failed inside it."""
+        start = program.verdict or 0
+        closing = (at for at in range(start + 1, index) if self._ends_program(at))
+        end = next(closing, index)
+        for case in self._cases.values() if end > start + 1 else ():
+            if case.failing and start < (case.verdict or 0) < end:
+                case.failing = False
+
+    def _ends_program(self, index: int) -> bool:
+        mark = MARKS.first(self._lines[index].text)
+        return mark is not None and mark.runner.runs_programs
+
+    def _heading(self, runner: Runner, title: str, index: int) -> bool:
+        if runner is PYTEST:
+            # A log that starts in the middle shows no section.
+            if self._section not in _FAILURE_SECTIONS and (self._section or "test_" not in title):
+                return False
+            case = Case(title, PYTEST, self._session, verdict=index)
+            self._headings.append(case)
+            self._collect(case.report)
+            return True
+        if self._section not in ("failing", "Failures") or _NOT_A_TITLE.match(title):
+            return False
+        is_rspec = any("Failure/Error" in line.text for line in self._lines[index : index + 3])
+        if self._section == "failing":
+            title = self._mocha_title(title, index)
+        mark = Mark(RSPEC if is_rspec else OTHER, Event.REPORTED, "")
+        return self._result(mark, title, "", index)
+
+    def _mocha_title(self, title: str, index: int) -> str:
+        """Mocha gives each suite a line, and ends the test's own name with a colon."""
+        texts = [line.text.strip() for line in self._lines[index : index + 6]]
+        last = next((at for at, text in enumerate(texts) if text.endswith(":")), 0)
+        self._harmless.update(range(index, index + last + 1))
+        return " ".join([title, *texts[1 : last + 1]]).removesuffix(":")
+
+    def _attach_headings(self) -> None:
+        """A heading has no file name, so it goes to the next failed test of that name."""
+        by_name: dict[str, list[Case]] = defaultdict(list)
+        for case in self._cases.values():
+            if case.runner is PYTEST and case.failed_once:
+                by_name[case.id.split("::", 1)[-1].replace("::", ".")].append(case)
+        for heading in self._headings:
+            name = _HEADING_FRAME.sub("", heading.id)
+            namesakes = by_name.get(name) or by_name.get(name.replace("::", "."))
+            if namesakes:
+                case = next((each for each in namesakes if not each.report), namesakes[-1])
+            else:
+                case = self._case(name, PYTEST)
+                self._fail(case, heading.verdict or 0, "")
+            case.report = case.report or heading.report
+            case.in_setup = heading.id.startswith("ERROR at setup")
+            if not case.failing:
+                self._harmless.update(heading.report)
+
+    def _open_section(self, title: str, index: int) -> None:
+        self._section = title
+        self._collect([], 0)
+        if title == "test session starts":
+            self._session_start = index
+        self._running.clear()
+
+    def _end_session(self, index: int, *, passed: bool) -> None:
+        if passed:
+            self._survived.update(range(self._session_start, index + 1))
+            self._forgive_retried_session()
+        self._session += 1
+        self._session_start = index
+        self._section = ""
+        self._running = {key: c for key, c in self._running.items() if c.runner.runs_programs}
+        self._collect([], 0)
+
+    def _forgive_retried_session(self) -> None:
+        """A retry passed without naming its tests: they are those that had just failed."""
+        if self._last_retry < 0 or self._last_pass > self._last_retry:
+            return
+        for case in self._cases.values():
+            is_recent = case.session == self._session - 1 and case.runner is PYTEST
+            if case.failing and is_recent and self._last_retry > (case.verdict or 0):
+                case.failing = False
+
+    def _end_package(self, package: str) -> None:
+        for case in self._unpackaged:
+            self._cases.pop(canonical_id(case.id), None)
+            self._running.pop(case.id, None) if case.failed_once else None
+            case.id = f"{package}.{case.id}"
+            if case.failed_once:
+                self._packaged.append(case)
+        self._unpackaged.clear()
+        self._session += 1
+        self._collect([], 0)
+
+    def _collect(self, owner: list[int], room: int | None = None) -> None:
+        self._owner = owner
+        self._room = len(self._lines) if room is None else room

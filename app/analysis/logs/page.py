@@ -1,0 +1,137 @@
+"""The lines of one step with the sign of each, and the choice of the most telling one."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from app.analysis.logs.lines import Line
+from app.analysis.logs.outcomes import follow_tests
+from app.analysis.logs.patterns import search
+from app.analysis.logs.signs import Sign, Weight
+from app.analysis.logs.tool_signs import ASSERTION, SIGNS
+from app.model.diagnosis import Fault, Kind
+
+UNREMARKABLE = Sign("", Weight.LAST_WORDS, generic=True)
+_FLAGGED = Sign("", Weight.ERROR, follows=2, cascades=True)
+_FLAGGED_PLACE = Sign("", Weight.SERIOUS, Kind.COMPILE, Fault.CODE, cascades=True)
+
+_PLACE = re.compile(r"\s*\S{1,300}\.\w+:\d+:")
+_WARNING = re.compile(
+    r"(?i)^.{0,200}?(?:\bwarn(?:ing)?\b|[a-z]warning: )|^(?:\[rank\d+\]:)?\[?[WI]\d{4} "
+)
+_TRACED_EXIT = re.compile(r"\++ (?:exit [1-9]\d*|false)$")
+_QUOTED_VALUE = re.compile(
+    r"(?i)\s*(?:expected|actual|received|which is|regex|input|left|right|got|want|[-+?] |where )"
+)
+_WARNING_PENALTY = 24
+_SURVIVED_PENALTY = 40
+# Errors this many lines apart are still one cascade.
+_CASCADE_REACH = 200
+_MAX_TRAP_OUTPUT = 200
+
+
+@dataclass(frozen=True)
+class Clue:
+    index: int
+    sign: Sign
+
+
+class Page:
+    def __init__(self, lines: Sequence[Line], custom: Sequence[Sign] = ()) -> None:
+        self.lines = lines
+        self.tests = follow_tests(lines)
+        self.signs = {
+            index: sign for index, line in enumerate(lines) if (sign := sign_of(line, custom))
+        }
+        self.end = self._end_of_work()
+
+    def clues(self, indexes: Iterable[int]) -> list[Clue]:
+        """The lines among these that could be a cause."""
+        return [
+            Clue(index, sign)
+            for index in indexes
+            if (sign := self.signs.get(index))
+            and sign.weight > Weight.WRAPPER
+            and (sign.always or index not in self.tests.harmless)
+            and not (sign.fault is Fault.MACHINE and _QUOTED_VALUE.match(self.lines[index].text))
+        ]
+
+    def score(self, clue: Clue, end: int) -> float:
+        """A cause is usually a strong sign, shortly before the end."""
+        sign = clue.sign
+        if sign.always:
+            return sign.weight
+        distance = max(0, end - clue.index)
+        fading = 1.5 if sign.weight >= Weight.SERIOUS else 3.5
+        score = sign.weight - fading * math.log2(1 + distance / 8)
+        if sign.kind not in (Kind.COMPILE, Kind.LINT) and self.is_warning(clue.index):
+            score -= _WARNING_PENALTY if sign.weight > Weight.HINT else 6
+        if clue.index in self.tests.survived or (clue.index > end and sign.weight < Weight.BUG):
+            score -= _SURVIVED_PENALTY
+        return score
+
+    def is_warning(self, index: int) -> bool:
+        return bool(_WARNING.match(self.lines[index].shown))
+
+    def strongest(self, clues: Sequence[Clue], end: int) -> Clue | None:
+        if not clues:
+            return None
+        best = max(clues, key=lambda clue: (self.score(clue, end), clue.index))
+        if best.sign.fault is Fault.MACHINE and best.sign.weight < Weight.CUSTOM:
+            # The program lived on after the machine's complaint, and then met a bug of its own.
+            bugs = [c for c in clues if c.index > best.index and c.sign.fault is Fault.CODE]
+            bugs = [bug for bug in bugs if not bug.sign.generic and bug.sign.kind is not Kind.GPU]
+            best = self.strongest(bugs, end) or best
+        return self._first_of_cascade(best, clues)
+
+    def _first_of_cascade(self, best: Clue, clues: Sequence[Clue]) -> Clue:
+        # When one rank fails, the others fail after it.
+        of_a_rank = self.lines[best.index].shown.startswith("[rank")
+        if not (best.sign.cascades or of_a_rank):
+            return best
+        reach = _CASCADE_REACH if best.sign.weight >= Weight.NAMED else 6
+        first = best
+        for clue in reversed(clues):
+            alike = clue.sign is best.sign or (
+                clue.sign.kind is best.sign.kind is Kind.COMPILE
+                and clue.sign.weight >= best.sign.weight
+            )
+            near = 0 < first.index - clue.index <= reach
+            if alike and near and clue.index not in self.tests.survived:
+                first = clue
+        return first
+
+    def _end_of_work(self) -> int:
+        """Where the script gave up. What a trap prints after `exit 1` is no cause."""
+        last = len(self.lines) - 1
+        for index in range(last, max(-1, last - _MAX_TRAP_OUTPUT), -1):
+            if _TRACED_EXIT.match(self.lines[index].text):
+                return index
+        while last > 0 and not self.is_output(last):
+            last -= 1
+        return last
+
+    def is_output(self, index: int) -> bool:
+        """Whether a line says something of its own, unlike an echo, a rule or a wrapper."""
+        sign = self.signs.get(index)
+        if (sign and sign.weight <= Weight.WRAPPER) or index in self.tests.harmless:
+            return False
+        return any(map(str.isalpha, self.lines[index].text))
+
+
+def sign_of(line: Line, custom: Sequence[Sign] = ()) -> Sign | None:
+    if not line.text:
+        return None
+    sign = SIGNS.first(line.text)
+    if sign and sign.weight == Weight.NOISE:
+        # pytest prints a failed assertion as the source line that it is.
+        return ASSERTION if line.flagged and line.text.lstrip().startswith("assert ") else sign
+    for own in custom:
+        if search(own.regex, line.text):
+            return own
+    if line.flagged and (sign is None or Weight.WRAPPER < sign.weight < Weight.ERROR):
+        if sign and sign.generic:
+            return sign
+        return _FLAGGED_PLACE if _PLACE.match(line.text) else _FLAGGED
+    return sign

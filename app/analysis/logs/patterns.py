@@ -1,0 +1,79 @@
+"""Tables of patterns on RE2, whose time is linear in the text whatever the pattern."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Any, Generic, Protocol, TypeVar
+
+import re2
+
+from app.model.errors import BadInput
+
+MAX_PATTERN = 1_000
+
+
+class HasRegex(Protocol):
+    @property
+    def regex(self) -> str: ...
+
+
+Row = TypeVar("Row", bound=HasRegex)
+
+
+class Table(Generic[Row]):
+    """Tries all its rows in one pass over a line. The earliest row that matches wins."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = rows
+
+    def first(self, text: str) -> Row | None:
+        matching = self._set.Match(text.encode())
+        return self.rows[min(matching)] if matching else None
+
+    @cached_property
+    def _set(self) -> Any:
+        patterns = re2.Set.SearchSet(_options(memory=16 << 20))
+        for row in self.rows:
+            patterns.Add(row.regex)
+        patterns.Compile()
+        return patterns
+
+
+def search(regex: str, text: str) -> Any:
+    """Return RE2's match, or None."""
+    return _compiled(regex).search(text)
+
+
+def search_bytes(regex: str, block: bytes) -> Any:
+    """Search many raw lines at once. They still have their prefixes, so `^` cannot be kept."""
+    return _compiled(f"(?m){regex.removeprefix('^')}".encode()).search(block)
+
+
+def check_pattern(regex: str) -> None:
+    """Refuse a repository's own pattern if it could not be used."""
+    if len(regex) > MAX_PATTERN:
+        raise BadInput(f"the pattern {regex[:40]!r}… is longer than {MAX_PATTERN:,} characters")
+    try:
+        matches_anything = search(regex, "")
+    except re2.error as error:
+        reason = error.args[0]
+        reason = reason.decode(errors="replace") if isinstance(reason, bytes) else reason
+        raise BadInput(
+            f"the pattern {regex!r} is not valid RE2, which has no look-around or "
+            f"back-references: {reason}"
+        ) from error
+    except UnicodeEncodeError as error:
+        raise BadInput(f"the pattern {regex!r} is not valid Unicode") from error
+    if matches_anything:
+        raise BadInput(f"the pattern {regex!r} matches an empty line, so it marks no cause")
+
+
+@lru_cache(maxsize=512)
+def _compiled(regex: str | bytes) -> Any:
+    return re2.compile(regex, _options(memory=1 << 20))
+
+
+def _options(memory: int) -> Any:
+    options = re2.Options()
+    options.max_mem = memory
+    options.log_errors = False
+    return options

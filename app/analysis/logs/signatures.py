@@ -1,0 +1,46 @@
+"""Strips from an error what differs between two runs of the same failure."""
+
+import re
+
+from app.analysis.logs.masking import mask
+
+MAX_SIGNATURE = 400
+
+_VARYING = tuple(
+    (re.compile(pattern), stand_in)
+    for pattern, stand_in in (
+        (r"\[?\b[EWIF]\d{4} [\d:.]+ +(?:\d+ )?", ""),
+        (r"\b\d{4}[-/]\d\d[-/]\d\d(?:[T ][\d:.,]+Z?)?|\b\d\d:\d\d:\d\d(?:[.,]\d+)?", "<time>"),
+        (r"^\[[ \w:.<>]{1,40}\] |^==\d+==", ""),
+        (r"(?:/private)?/(?:tmp|var/folders|dev/shm)/[^\s'\":,)]*|\\Temp\\[^\s'\":,)]*", "<tmp>"),
+        # Checkouts and environments lie elsewhere on each runner.
+        (
+            r"(?<![\w:/.\\-])(?:[A-Z]:)?(?:[/\\][\w.+@~-]{1,80}){1,30}[/\\](?=[\w.+-]+[/\\][\w.+-])",
+            "",
+        ),
+        (r"(\.[A-Za-z]\w{0,5})(?::\d+(?::\d+)?|\(\d+(?:,\d+)?\))", r"\1"),
+        (
+            r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{12,}\b",
+            "<id>",
+        ),
+        (
+            r"\b0x[0-9a-fA-F]{5,}\b|\b[0-9a-fA-F]{4,8}:[0-9a-fA-F]{2}:[0-9a-fA-F]{2}(?:\.\d)?",
+            "<address>",
+        ),
+        (r"\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|\blocalhost:\d+", "<host>"),
+        (
+            r"(?i)\b(pid|process|rank|local_rank|thread|port|gpu|device|cuda|node|gw|seqnum)[ =:-]{0,3}\d+",
+            r"\1 N",
+        ),
+        (r"\b(block|thread):? [\[(][\d,]+[\])]|' \(\d+\) ", r"\1 "),
+        (r"\b\d+(?:\.\d+)? ?(?:[mµun]?s|secs?|(?:milli)?seconds?|min(?:utes?)?)\b", "<duration>"),
+        (r"\b\d+(?:\.\d+)? ?[KMGT]i?B\b", "<size>"),
+    )
+)
+
+
+def normalised(text: str) -> str:
+    text = mask(text[: 4 * MAX_SIGNATURE])
+    for varying, stand_in in _VARYING:
+        text = varying.sub(stand_in, text)
+    return " ".join(text.split())[:MAX_SIGNATURE]

@@ -1,0 +1,47 @@
+"""What a line of a log can say about a failure, and how much that counts."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from app.model.diagnosis import Fault, Kind
+
+
+class Weight(IntEnum):
+    """When two lines compete to be the cause, the heavier wins, other things being equal."""
+
+    NOISE = 0  # Looks like an error, and is not.
+    WRAPPER = 10  # Says that something else failed.
+    LAST_WORDS = 28  # Whatever a failed step printed last.
+    HINT = 36  # A word of trouble.
+    COMPLAINT = 48
+    ERROR = 58  # Labelled as an error.
+    NAMED = 66  # A known message, which programs also survive.
+    EXCEPTION = 70
+    BUG = 76
+    SERIOUS = 82  # A known message, which programs seldom survive.
+    CERTAIN = 88
+    FAILED_TEST = 90
+    FATAL = 100  # Ends the run, so that the list of failed tests is not the whole story.
+    FINAL = 150  # The CI system ended the job.
+    CUSTOM = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Sign:
+    regex: str
+    weight: int
+    kind: Kind = Kind.OTHER
+    fault: Fault = Fault.UNKNOWN
+    next_step: str | None = None
+    # How many of the following lines may continue the message.
+    follows: int = 0
+    # The code and the machine can both cause it.
+    ambiguous: bool = False
+    # Leaves the CUDA context unusable, so that later tests in the process fail too.
+    poisons: bool = False
+    # Different failures print the same words.
+    generic: bool = False
+    # Fails the job even when a passing test prints it.
+    always: bool = False
+    # Later ones are usually fallout from the first.
+    cascades: bool = False

@@ -1,0 +1,183 @@
+"""Finds the steps that failed, as ranges of bytes, before any of their text is read."""
+
+import re
+from bisect import bisect_left
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from enum import Enum
+
+from app.analysis.logs.lines import plain
+from app.analysis.logs.scanner import Scanner
+from app.analysis.logs.source import Source
+from app.model.diagnosis import FailedStep
+
+
+class _Marker(Enum):
+    ACTIONS_STEP = rb"##\[group\]Run "
+    ACTIONS_POST_STEP = rb"Z Post job cleanup\.|Z Cleaning up orphan processes"
+    ACTIONS_ERROR = rb"##\[error\]"
+    ACTIONS_FORGIVEN = rb"outcome=failure;conclusion=success"
+    COMMAND = rb"travis_time:start:\w{4,32}[\r\n]{0,3}(\x1b\[0K)?\$ |:step_script"
+    COMMAND_PASSED = rb'" exited with 0\.'
+    COMMAND_FAILED = (
+        rb'" (failed and )?exited with [1-9]|Error: The command exited with status [1-9]'
+        rb"|ERROR: script returned exit code|ERROR: Job failed|Exited with code exit status"
+        rb"|No output has been received in|exceeded the maximum (time limit|log length)"
+    )
+    GPU_IN_USE = (
+        rb"cuda:\d|NVIDIA-SMI \d|GPU \d: (NVIDIA|Tesla)|CUDA error|CUDA_ERROR_|NCCL (INFO|WARN)"
+        rb"|CUDA out of memory|HIP error|hipError|ROCm System Management|COMPUTE-SANITIZER"
+    )
+
+
+_MARKERS = list(_Marker)
+_SCANNER = Scanner([marker.value for marker in _MARKERS])
+_MOST_PER_BLOCK = [2 if marker is _Marker.GPU_IN_USE else 200 for marker in _MARKERS]
+
+_MAX_HEADER = 128 << 10
+# An action's last error may be followed by its stack, but not by the rest of its work.
+_MAX_AFTER_ERROR = 4 << 10
+_SETTINGS = re.compile(rb"(?m)^(?:\S+Z )?(?:shell: |with:\s*$|env:\s*$)")
+_ACTION = re.compile(r"[\w.-]+/[\w./-]+@\S+")
+_TIME = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.\d+)?Z")
+_SECOND = timedelta(seconds=1)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A step's output, without the echo of its script and settings."""
+
+    start: int
+    end: int
+    # False if nothing says that it failed: the log may be green, or cut off.
+    failed: bool = True
+    # Its script, if that is one line.
+    command: str = ""
+    seconds: float = 0
+
+
+@dataclass
+class Outline:
+    """What one pass over the whole log shows."""
+
+    uses_gpu: bool = False
+    openings: list[int] = field(default_factory=list)
+    # Where each failed step ends.
+    failures: list[int] = field(default_factory=list)
+
+
+def outline(source: Source) -> Outline:
+    found = Outline()
+    error_end, fatal = 0, False
+
+    def close_step(at: int) -> None:
+        nonlocal error_end, fatal
+        if error_end and (fatal or at - error_end <= _MAX_AFTER_ERROR):
+            found.failures.append(error_end if fatal else at)
+        error_end, fatal = 0, False
+
+    for offset, block in source.blocks(0, source.size):
+        for pattern, start, end in _SCANNER.hits(block, _MOST_PER_BLOCK):
+            match _MARKERS[pattern]:
+                case _Marker.ACTIONS_STEP | _Marker.ACTIONS_POST_STEP | _Marker.COMMAND:
+                    close_step(offset + start)
+                    found.openings.append(offset + start)
+                case _Marker.COMMAND_PASSED:
+                    found.openings.append(offset + end)
+                case _Marker.ACTIONS_ERROR:
+                    error_end = offset + end
+                    fatal = fatal or b"completed with exit code" in block[start:end]
+                case _Marker.ACTIONS_FORGIVEN:
+                    error_end, fatal = 0, False
+                # npm-run-all words a failed script as Travis words a failed step.
+                case _Marker.COMMAND_FAILED if b'ERROR: "' not in block[start:end]:
+                    error_end, fatal = offset + end, True
+                case _Marker.GPU_IN_USE:
+                    found.uses_gpu = True
+    close_step(source.size)
+    return found
+
+
+def failed_steps(source: Source, found: Outline, most: int, after: int = 0) -> list[Step]:
+    """The first steps that the log itself marks as failed."""
+    first = bisect_left(found.failures, after + 1)
+    return [_ending_at(source, found, end) for end in found.failures[first : first + most]]
+
+
+def step_at(source: Source, found: Outline, step: FailedStep) -> Step | None:
+    """The step that the API names, by its times. None if the log has no such lines."""
+    start = _first_line_from(source, step.started_at) if step.started_at else 0
+    end = _first_line_from(source, step.completed_at + _SECOND) if step.completed_at else None
+    if end is None and not step.started_at:
+        return None
+    end = source.size if end is None else end
+    if start >= end or _time_at(source, start) is None:
+        return None
+    # Times are whole seconds, so the range may also hold the edges of the neighbouring steps.
+    last_second = _first_line_from(source, step.completed_at - _SECOND) if step.completed_at else 0
+    ends = [at for at in found.failures if max(start, last_second) < at <= end][:10]
+    if not ends:
+        return Step(start, end)
+    steps = [_ending_at(source, found, at) for at in ends]
+    named = [each for each in steps if step.name == f"Run {each.command}"]
+    # A neighbour that shares a second with it has next to no lines of its own in the range.
+    chosen = (named or sorted(steps, key=lambda each: max(each.start, start) - each.end))[0]
+    return replace(chosen, start=max(chosen.start, start))
+
+
+def _ending_at(source: Source, found: Outline, end: int) -> Step:
+    earlier = bisect_left(found.failures, end)
+    floor = found.failures[earlier - 1] if earlier else 0
+    before = bisect_left(found.openings, end)
+    step = Step(floor, end)
+    for opening in reversed(found.openings[max(0, before - 50) : before]):
+        if opening >= floor and (opened := _opened_at(source, opening, end)):
+            step = opened
+            break
+    began, ended = _time_at(source, step.start), _time_at(source, max(step.start, end - 200))
+    return replace(step, seconds=(ended - began).total_seconds()) if began and ended else step
+
+
+def _opened_at(source: Source, start: int, end: int) -> Step | None:
+    text = source.read(start, min(end, start + _MAX_HEADER))
+    title = plain(text.partition(b"\n")[0])
+    if not title.startswith("##[group]Run "):
+        return Step(start, end, command=title[2:] if title.startswith("$ ") else "")
+    command = title.removeprefix("##[group]Run ")
+    header, closed, _ = text.partition(b"##[endgroup]")
+    settings = _SETTINGS.search(header)
+    if not settings:
+        # A script may print a group called "Run …" of its own, which opens no step.
+        return Step(start, end) if _ACTION.fullmatch(command) else None
+    is_one_line = settings[0].endswith(b"shell: ") and header.count(b"\n", 0, settings.start()) == 2
+    output = start + len(header + closed) if closed else start
+    return Step(output, end, command=command if is_one_line else "")
+
+
+def _first_line_from(source: Source, moment: datetime) -> int:
+    moment = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).replace(microsecond=0)
+
+    def reached(offset: int) -> bool:
+        time = _time_at(source, offset)
+        return time is None or time >= moment
+
+    offset = bisect_left(range(source.size), True, key=reached)
+    stamp = _next_stamp(source, offset)
+    return stamp[0] if stamp else source.size
+
+
+def _time_at(source: Source, offset: int) -> datetime | None:
+    stamp = _next_stamp(source, offset)
+    try:
+        return datetime.fromisoformat(f"{stamp[1]}Z") if stamp else None
+    except ValueError:
+        return None
+
+
+def _next_stamp(source: Source, offset: int) -> tuple[int, str] | None:
+    # One byte earlier is read too, to see whether `offset` starts a line.
+    start = max(0, offset - 1)
+    for reach in (4 << 10, 4 << 20):
+        if stamp := _TIME.search(source.read(start, start + reach), offset - start):
+            return start + stamp.start(), stamp[1].decode()
+    return None

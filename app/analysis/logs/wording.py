@@ -1,0 +1,150 @@
+"""The headline and the excerpt, in the log's own words."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+from app.analysis.logs.causes import Cause
+from app.analysis.logs.lines import GAP
+from app.analysis.logs.masking import mask
+from app.analysis.logs.messages import Message, last_words
+from app.analysis.logs.page import Page
+from app.analysis.logs.patterns import search
+from app.analysis.logs.signs import Sign, Weight
+from app.model.diagnosis import Kind
+
+MAX_HEADLINE = 300
+MAX_EXCERPT_LINES = 30
+_MAX_EXCERPT_LINE = 500
+_MAX_TEST_NAME = 160
+
+_LEAK_GROWTH = re.compile(r"was (\d{1,18}) and is now reported as (\d{1,18}) on device (\d+)")
+_LONG_PATH = re.compile(
+    r"(?<![\w:/.\\-])(?:[A-Z]:)?(?:[/\\][\w.+@~-]{1,80}){3,30}(?=(?:[/\\][\w.+@~-]+){3})"
+)
+
+
+def headline(cause: Cause) -> str:
+    message = cause.message
+    if message is None:
+        return _no_cause(cause.page)
+    test = _shortened(mask(cause.case.id), _MAX_TEST_NAME) if cause.case else ""
+    before = after = ""
+    if cause.interrupted:
+        stopped = "Timed out" if cause.kind is Kind.TIMEOUT and "cancel" not in message.text else ""
+        before, after = (f"{stopped} in {test}: ", "") if stopped else ("", f" (in {test})")
+    elif test and test not in message.text:
+        before = f"{test}: " if message.text else f"{test} failed"
+    if leak := _LEAK_GROWTH.search(message.text):
+        before += f"leaked {int(leak[2]) - int(leak[1])} bytes on device {leak[3]}: "
+    return before + _told(message, MAX_HEADLINE - len(before) - len(after)) + after
+
+
+def excerpt(cause: Cause) -> str:
+    page = cause.page
+    chosen: list[int] = []
+    for index in _by_importance(cause):
+        if (
+            index in chosen
+            or not 0 <= index < len(page.lines)
+            or not page.lines[index].text.strip()
+        ):
+            continue
+        if len(_rows(page, [*chosen, index])) <= MAX_EXCERPT_LINES:
+            chosen.append(index)
+    rows = _rows(page, chosen)
+    # Masked together, since a private key spans lines.
+    masked = mask("\n".join(_shown(page, index) for index in rows)).split("\n")
+    sign = cause.message.sign if cause.message else None
+    return textwrap.dedent("\n".join(_around(row, sign, _MAX_EXCERPT_LINE) for row in masked))
+
+
+def _no_cause(page: Page) -> str:
+    if page.tests.running:
+        test = _shortened(mask(page.tests.running[-1].id), _MAX_TEST_NAME)
+        return f"No error found. The log stops during {test}"
+    ending = last_words(page)
+    text = ending.text if ending else next((x.text for x in reversed(page.lines) if x.text), "")
+    if not text or text.count("\ufffd") > 2:
+        return "No error found, and no readable text at the end of the log"
+    return _shortened(f"No error found. The log ends with: {mask(text)}", MAX_HEADLINE)
+
+
+def _told(message: Message, room: int) -> str:
+    if message.wrapper is None:
+        return _fitted(message, room)
+    link = " → "
+    share = max(room // 2, room - len(link) - len(message.text))
+    wrapper = _fitted(message.wrapper, share - len(link))
+    return _fitted(message, room - len(wrapper) - len(link)) + link + wrapper
+
+
+def _fitted(message: Message, room: int) -> str:
+    text = mask(message.text)
+    if len(text) > room:
+        text = _LONG_PATH.sub(GAP, text)
+    return _around(text, message.sign, room)
+
+
+def _around(text: str, sign: Sign | None, room: int) -> str:
+    """Shorten a line, keeping its start and the words that made it a sign."""
+    if len(text) <= room:
+        return text
+    match = search(sign.regex, text) if sign and sign.regex else None
+    if match is None or match.end() + 20 < room:
+        return _shortened(text, room)
+    head = text[: room // 4] + f" {GAP} "
+    rest = room - len(head)
+    start = max(room // 4, min(match.end() - rest // 2, len(text) - rest))
+    return head + _shortened(text[start:], rest)
+
+
+def _shortened(text: str, room: int) -> str:
+    return text if len(text) <= room else text[: room - 1] + GAP
+
+
+def _by_importance(cause: Cause) -> Iterator[int]:
+    page, message = cause.page, cause.message
+    last = len(page.lines) - 1
+    if message is None or message.sign.weight == Weight.LAST_WORDS:
+        yield from range(page.end, page.end - 200, -1) if page.lines else ()
+        return
+    yield from message.lines
+    yield from message.wrapper.lines if message.wrapper else ()
+    if cause.case:
+        yield from (cause.case.report[0] - 1,) if cause.case.report else cause.case.output[:1]
+        yield from () if cause.case.verdict is None else (cause.case.verdict,)
+    yield from _outwards(message.index, before=4, after=6)
+    if cause.case is None:
+        # The choice was a judgement, so show the reader its closest rivals and the step's end.
+        rivals = [clue for clue in page.clues(page.signs) if abs(clue.index - message.index) > 6]
+        rivals.sort(key=lambda clue: -page.score(clue, page.end))
+        yield from (clue.index for clue in rivals[:3])
+        yield from range(page.end, page.end - 5, -1)
+    yield from (failure.case.verdict or message.index for failure in cause.failures[:4])
+    yield from (index for index in _outwards(message.index, before=30, after=30) if index <= last)
+
+
+def _outwards(index: int, before: int, after: int) -> Iterator[int]:
+    for distance in range(1, max(before, after) + 1):
+        if distance <= after:
+            yield index + distance
+        if distance <= before:
+            yield index - distance
+
+
+def _rows(page: Page, chosen: list[int]) -> list[int | None]:
+    """The chosen lines in order, with None wherever text is left out between two of them."""
+    rows: list[int | None] = []
+    previous = None
+    for index in sorted(chosen):
+        skipped = range(index if previous is None else previous + 1, index)
+        if any(page.lines[at].shown for at in skipped):
+            rows.append(None)
+        rows.append(index)
+        previous = index
+    return rows
+
+
+def _shown(page: Page, index: int | None) -> str:
+    return GAP if index is None else page.lines[index].shown
