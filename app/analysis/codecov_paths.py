@@ -1,27 +1,32 @@
 """Codecov's path patterns: a prefix, a glob or a regular expression, told apart by their look."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import re2
 
 from app.analysis.codecov_keys import Key
 from app.model.codecov import PathFilter, PathFix, compiled
 
-MAX_PATTERNS = 500
 MAX_PATTERN_LENGTH = 500
 
-# `test_*.*` is a glob, though it holds `.*`.
-_REGEX_SIGNS = re.compile(r"^\^|\$$|(?<!\*)\.[*+]|\\[.dw]|\(.*\|.*\)|\][*+]")
+_REGEX_SIGNS = re.compile(r"^\^|\$$|\\\.|\(.*\|.*\)|[.\]]\+")
+_GLOB_STAR = re.compile(r"(?<![.\])])\*")
 _GLOB_PARTS = re.compile(r"\*\*/|\*\*|\*|\?|\[[^\]]+\]|.", re.DOTALL)
 _GLOB_MEANINGS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
-def path_filter(include: Iterable[Key] = (), exclude: Iterable[Key] = ()) -> PathFilter:
+def path_filter(include: Sequence[Key] = (), exclude: Sequence[Key] = ()) -> PathFilter:
     """`!` turns an entry of `include` into an exclusion, and one of `exclude` into an exception."""
     included, negated = _patterns(include)
     excluded, exceptions = _patterns(exclude)
-    return PathFilter(included, negated + excluded, exceptions)
+    paths = PathFilter(_any_of(included), _any_of(negated + excluded), _any_of(exceptions))
+    try:
+        for pattern in (paths.include, paths.exclude, paths.never_exclude):
+            compiled(pattern)
+    except re2.error:
+        raise [*include, *exclude][0].mistake("a shorter list of simpler patterns") from None
+    return paths
 
 
 def path_fixes(key: Key) -> Iterator[PathFix]:
@@ -29,7 +34,7 @@ def path_fixes(key: Key) -> Iterator[PathFix]:
         old, separator, new = item.text().partition("::")
         if not separator:
             raise item.mistake("`old::new`, `old::` or `::new`")
-        pattern = old if _REGEX_SIGNS.search(old) else _from_glob(old.replace("\\", "/"))
+        pattern = old if _is_regex(old) else _from_glob(old.replace("\\", "/"))
         yield PathFix(_checked(pattern, item), new)
 
 
@@ -46,19 +51,26 @@ def _patterns(keys: Iterable[Key]) -> tuple[tuple[str, ...], tuple[str, ...]]:
             raise item.mistake("a path")
         pattern = _checked(_pattern(text.removeprefix("!")), item)
         (negated if text.startswith("!") else plain).append(pattern)
-        if len(plain) + len(negated) > MAX_PATTERNS:
-            raise item.mistake(f"among the first {MAX_PATTERNS} patterns of its list")
     return tuple(plain), tuple(negated)
 
 
+def _any_of(patterns: tuple[str, ...]) -> str:
+    return "|".join(f"(?:{pattern})" for pattern in patterns)
+
+
 def _pattern(text: str) -> str:
-    if _REGEX_SIGNS.search(text):
+    if _is_regex(text):
         return text
     text = text.replace("\\", "/").removeprefix("./").lstrip("/")
     if not re.search(r"[*?\[]", text):
         return _from_glob(text)
     # A glob that matches a folder takes in what the folder holds.
     return _from_glob(text.rstrip("/")) + "(?:/|$)"
+
+
+def _is_regex(text: str) -> bool:
+    """`tests/.*` is one, but `*.pb.*` is a glob."""
+    return bool(_REGEX_SIGNS.search(text)) or (".*" in text and not _GLOB_STAR.search(text))
 
 
 def _from_glob(glob: str) -> str:

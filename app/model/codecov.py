@@ -33,9 +33,9 @@ class StatusKind(StrEnum):
 class PathFilter:
     """Regular expressions that match from the start of a path. With no `include`, all are in."""
 
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    never_exclude: tuple[str, ...] = ()
+    include: str = ""
+    exclude: str = ""
+    never_exclude: str = ""
 
     def __contains__(self, path: str) -> bool:
         if self.include and not _matches(self.include, path):
@@ -112,7 +112,7 @@ class CodecovSettings:
         return next((flag for flag in self.flags if flag.name == name), self.other_flags)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def compiled(pattern: str) -> Any:
     """RE2, because a repository's own pattern must not be able to stall the service."""
     options = re2.Options()
@@ -120,6 +120,5 @@ def compiled(pattern: str) -> Any:
     return re2.compile(pattern, options)
 
 
-def _matches(patterns: tuple[str, ...], path: str) -> bool:
-    encoded = path.encode(errors="replace")
-    return any(compiled(pattern).match(encoded) for pattern in patterns)
+def _matches(pattern: str, path: str) -> bool:
+    return bool(pattern and compiled(pattern).match(path.encode(errors="replace")))

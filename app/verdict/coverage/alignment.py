@@ -70,17 +70,19 @@ class Sides:
 
     `patch` is what the head's own reports say of the added lines. `undecided` is the part of it
     that a shard which did not finish may yet cover. `held` are lines that come and go, and that
-    `head` shows as base has them.
+    `head` shows as base has them. `unmeasured` are changed files that `head` only has carried.
     """
 
     base: Files | None
     head: Files
     patch: Files
     undecided: Files
-    held: Files
-    unfollowed: frozenset[str]
     head_gaps: Gaps
     base_gaps: Gaps
+    has_reports: bool
+    held: Files = field(default_factory=dict)
+    unmeasured: frozenset[str] = frozenset()
+    unfollowed: frozenset[str] = frozenset()
 
     def within(self, paths: Callable[[str], bool], change: Change) -> "Sides":
         def part(files: Files) -> Files:
@@ -89,8 +91,14 @@ class Sides:
         base = self.base and {
             path: coverage for path, coverage in self.base.items() if paths(change.new_path(path))
         }
-        head, patch, undecided = part(self.head), part(self.patch), part(self.undecided)
-        return replace(self, base=base, head=head, patch=patch, undecided=undecided)
+        return replace(
+            self,
+            base=base,
+            head=part(self.head),
+            patch=part(self.patch),
+            undecided=part(self.undecided),
+            unmeasured=frozenset(filter(paths, self.unmeasured)),
+        )
 
 
 def align(base: Sequence[Shard], head: Sequence[Shard], change: Change, unsteady: Files) -> Sides:
@@ -103,17 +111,25 @@ def align(base: Sequence[Shard], head: Sequence[Shard], change: Change, unsteady
         if (added := measured.get(path, _NOTHING).only(lines))
     }
     undecided = _undecided(patch, head_gaps)
-    head_files = _with_carried_lines(measured, head_gaps, undecided, change)
+    sides = Sides(None, measured, patch, undecided, head_gaps, base_gaps, has_reports=bool(head))
     if not base:
-        return Sides(None, measured, patch, undecided, {}, frozenset(), head_gaps, base_gaps)
+        return sides
 
+    head_files = _with_carried_lines(measured, head_gaps, undecided, change)
+    only_carried = head_files.keys() - measured.keys()
     base_files = _comparable_base(base, head_files, base_gaps, change)
     unfollowed = _unfollowed(head_gaps, base_gaps, change)
     base_files = _except(base_files, {change.old_path(path) for path in unfollowed})
     head_files = _except(head_files, unfollowed)
     held = _held(moved(base_files, change.forward), head_files, unsteady) if unsteady else {}
-    head_files = merge([without(head_files, held), held]) if held else head_files
-    return Sides(base_files, head_files, patch, undecided, held, unfollowed, head_gaps, base_gaps)
+    return replace(
+        sides,
+        base=base_files,
+        head=merge([without(head_files, held), held]) if held else head_files,
+        held=held,
+        unmeasured=frozenset(path for path in only_carried if change.added.get(path)),
+        unfollowed=unfollowed,
+    )
 
 
 def _without_device_code(files: dict[str, FileCoverage], change: Change) -> Files:
@@ -163,9 +179,12 @@ def _comparable_base(base: Sequence[Shard], head: Files, base_gaps: Gaps, change
     """Where base could not measure a line that the change left alone, both sides count it alike."""
     files: Files = merge(shard.files for shard in base)
     if base_gaps:
-        seen = moved(merge(shard.files for shard in base_gaps.stand_ins), change.backward)
-        # A job that base never had may be this change's own gain, so it only adds unknown lines.
-        files = merge([files, seen if base_gaps.incomplete else without(seen, files)])
+        families = {family(shard.name) for shard in base}
+        siblings = merge(s.files for s in base_gaps.stand_ins if family(s.name) in families)
+        new_jobs = merge(s.files for s in base_gaps.stand_ins if family(s.name) not in families)
+        files = merge([files, moved(siblings, change.backward)])
+        # What a new job covers may be this change's own gain, so it only adds unknown lines.
+        files = merge([files, without(moved(new_jobs, change.backward), files)])
     if change.base_to_merge_base:
         way_back = [diff.reversed() for diff in reversed(change.base_to_merge_base)]
         files = merge([files, lost_in(moved(head, change.backward), way_back)])

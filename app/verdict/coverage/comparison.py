@@ -92,16 +92,14 @@ def _with_changed_lines(result: Comparison, views: Views) -> Comparison:
     }
     decided = {path: each for path, each in patch.items() if path not in sides.undecided}
     annotations = lines.annotations(decided, change) if views.settings.annotations else []
-    reported = {path for shard in views.head for path in change.added.keys() & shard.files.keys()}
-    unmeasured = [p for p in sorted(change.added.keys() - reported) if p in sides.head]
     return replace(
         result,
         uncovered=lines.listed({path: each.misses for path, each in patch.items()}, patch, change),
         partial=lines.listed({path: each.partials for path, each in patch.items()}, patch, change),
-        gpu_only=lines.listed(lines.gpu_only(patch, views.head), patch, change),
+        gpu_only=lines.listed(lines.gpu_only(sides, views.head), patch, change),
         device=lines.listed(device, {}, change),
         undecided=totals(sides.undecided.values()).lines,
-        unmeasured=_names([path for path in unmeasured if change.added[path]]),
+        unmeasured=_names(sorted(sides.unmeasured)),
         changed_files=capped(_changed_files(views), _MAX_ROWS),
         annotations=capped(annotations, _MAX_ANNOTATIONS),
     )

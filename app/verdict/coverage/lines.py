@@ -50,14 +50,14 @@ def _not_run(lines: LineRange) -> str:
     return f"No test runs lines {lines.first} to {lines.last}."
 
 
-def gpu_only(patch: Files, head: Sequence[Shard]) -> LineSets:
-    """Changed lines that ran in no CPU job. With GPU jobs alone that is no news."""
+def gpu_only(sides: Sides, head: Sequence[Shard]) -> LineSets:
+    """Changed lines that ran in no CPU job, if there are CPU jobs and all have reported."""
     on_cpu = [shard for shard in head if not shard.on_gpu]
-    if not on_cpu:
+    if not on_cpu or any(not shard.on_gpu for shard in sides.head_gaps.stand_ins):
         return {}
     return {
         path: coverage.covered.difference(*(s.files.get(path, _NOTHING).covered for s in on_cpu))
-        for path, coverage in patch.items()
+        for path, coverage in sides.patch.items()
     }
 
 

@@ -37,7 +37,10 @@ def _status(rule: StatusRule, views: Views, running: bool) -> Status:
         summary = "Waiting for the jobs that are still running."
         return Status(rule.name, StatusState.PENDING, summary, rule.informational)
     sides = views.part(rule.flags, rule.flag_patterns, rule.paths)
-    state, summary = _JUDGES[rule.kind](rule, sides, views)
+    if not sides.has_reports and _awaits_a_shard(sides, views):
+        state, summary = StatusState.PENDING, "Nothing was measured."
+    else:
+        state, summary = _JUDGES[rule.kind](rule, sides, views)
     if late := sides.head_gaps.missing + sides.head_gaps.incomplete:
         names = ", ".join(map(shortened, late[:3])) + (" and others" if late[3:] else "")
         summary += f" No complete report from {names}."
@@ -49,7 +52,7 @@ def _status(rule: StatusRule, views: Views, running: bool) -> Status:
 def _project(rule: StatusRule, sides: Sides, views: Views) -> _Outcome:
     head = totals(sides.head.values())
     if head.percent is None:
-        return _nothing_measured(sides, views)
+        return StatusState.PASSED, "No measured line falls under this status."
     measured = f"{shown(head.percent, views.settings)}% of lines are covered"
     if (target := _target(rule, sides)) is None:
         return StatusState.PASSED, f"{measured}, and there is no base to compare with."
@@ -69,9 +72,9 @@ def _project(rule: StatusRule, sides: Sides, views: Views) -> _Outcome:
 
 def _patch(rule: StatusRule, sides: Sides, views: Views) -> _Outcome:
     patch = totals(sides.patch.values())
+    if sides.unmeasured and _awaits_a_shard(sides, views):
+        return StatusState.PENDING, "Some changed files have not been measured."
     if patch.percent is None:
-        if not views.head:
-            return _nothing_measured(sides, views)
         return StatusState.PASSED, "No measured line was changed."
     percent = shown(patch.percent, views.settings)
     measured = f"{percent}% of changed lines are covered ({patch.hits:,} of {patch.lines:,})"
@@ -95,24 +98,21 @@ def _changes(rule: StatusRule, sides: Sides, views: Views) -> _Outcome:
 _JUDGES = {StatusKind.PROJECT: _project, StatusKind.PATCH: _patch, StatusKind.CHANGES: _changes}
 
 
-def _nothing_measured(sides: Sides, views: Views) -> _Outcome:
-    if not views.head and (views.base or sides.head_gaps):
-        return StatusState.PENDING, "No coverage was reported."
-    return StatusState.PASSED, "No measured line falls under this status."
-
-
 def _shortfall(could_pass: bool, sides: Sides, views: Views) -> StatusState:
-    """Wait for a shard that could change the outcome, unless the settings say it may stay away."""
-    gaps = sides.head_gaps
-    may_stay_away = (
-        not gaps.incomplete
-        and gaps.stand_ins
-        and all(
-            any(views.settings.flag(flag).carryforward for flag in shard.flags)
-            for shard in gaps.stand_ins
-        )
+    return (
+        StatusState.PENDING if could_pass and _awaits_a_shard(sides, views) else StatusState.FAILED
     )
-    return StatusState.PENDING if could_pass and not may_stay_away else StatusState.FAILED
+
+
+def _awaits_a_shard(sides: Sides, views: Views) -> bool:
+    """A flag with `carryforward` is not meant to report on every commit."""
+    gaps = sides.head_gaps
+    if gaps.incomplete or not gaps.stand_ins:
+        return bool(gaps)
+    return not all(
+        any(views.settings.flag(flag).carryforward for flag in shard.flags)
+        for shard in gaps.stand_ins
+    )
 
 
 def _target(rule: StatusRule, sides: Sides) -> Fraction | None:

@@ -61,4 +61,5 @@ class Views:
                 for path, coverage in files.items()
                 if path in counted and (not scopes or any(path in scope for scope in scopes))
             }
-        return replace(shard, files=files)
+        # A report that maps to no file has measured nothing, which is not the same as zero.
+        return replace(shard, files=files, incomplete=shard.incomplete or not shard.files)

@@ -1,0 +1,70 @@
+import base64
+import json
+import zlib
+
+import pytest
+
+from app.analysis import codecov_upload
+from app.analysis.codecov_upload import parse_upload
+from app.model.coverage import FileCoverage
+from app.model.errors import BadInput
+
+LCOV = b"SF:pad.c\nDA:1,1\nDA:2,0\nDA:3,0\nDA:9,0\nend_of_record\n"
+
+
+def entry(name, content, cut=None):
+    data = base64.b64encode(zlib.compress(content)[:cut]).decode()
+    return {"filename": name, "format": "base64+compressed", "data": data, "labels": ""}
+
+
+def upload_of(**body):
+    return parse_upload(json.dumps(body).encode())
+
+
+def test_coverage_comes_with_the_file_list_and_lines_to_ignore():
+    upload = upload_of(
+        coverage_files=[entry("lcov.info", LCOV), entry("coverage.txt", b"notes")],
+        network_files=["pad.c", ""],
+        report_fixes={"format": "legacy", "value": {"pad.c": {"eof": 5, "lines": [2]}}},
+    )
+
+    (report,) = upload.read_coverage().reports
+
+    assert upload.repository_paths == ("pad.c",)
+    assert upload.without_ignored_lines(report.files) == {"pad.c": FileCoverage.of([1], [], [3])}
+
+
+def test_test_results_are_unpacked():
+    content = b"<testsuite/>" * 100_000
+
+    (member,) = upload_of(test_results_files=[entry("junit.xml", content)]).test_results
+
+    assert (member.name, b"".join(member.chunks())) == ("junit.xml", content)
+
+
+def test_damaged_file_and_bomb_cost_no_earlier_report():
+    bomb = b"SF:a\n" + (b" " * 100_000 + b"\n") * 200
+    files = [entry("cut", LCOV, cut=20), entry("good", LCOV), entry("bomb", bomb)]
+
+    reading = upload_of(coverage_files=files).read_coverage()
+
+    assert [report.name for report in reading.reports] == ["good"]
+    assert "cut short" in reading.broken[0].cause
+    assert "250 times" in reading.broken[1].cause
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (b"<coverage/>", "not the JSON"),
+        (b"[]", "not shaped"),
+        (b"{}", "neither"),
+        (b'{"coverage_files": [{"filename": "a"}]}', "no 'data'"),
+        (b" " * 101, "larger than the limit"),
+    ],
+)
+def test_bad_body_is_refused(body, cause, monkeypatch):
+    monkeypatch.setattr(codecov_upload, "MAX_UPLOAD_BYTES", 100)
+
+    with pytest.raises(BadInput, match=cause):
+        parse_upload(body)
