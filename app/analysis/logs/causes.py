@@ -7,12 +7,12 @@ from app.analysis.logs.messages import Message, last_words, message_at
 from app.analysis.logs.outcomes import Case
 from app.analysis.logs.page import Clue, Page
 from app.analysis.logs.signs import Weight
-from app.analysis.logs.tool_signs import CANCELLED, NETWORK
+from app.analysis.logs.tool_signs import CANCELLED, NETWORK, TALLY
 from app.model.diagnosis import Fault, Kind
 
 _INTERRUPTIONS = (Kind.TIMEOUT, Kind.CRASH, Kind.GPU, Kind.OUT_OF_MEMORY, Kind.RUNNER_LOST)
 # Without a sign that the step failed at all, a mere word of trouble is no cause.
-_LEAST_UNPROMPTED_SCORE = 30
+_LEAST_UNPROMPTED_SCORE = Weight.HINT + 1
 _HANG_REACH = 60
 
 
@@ -56,11 +56,11 @@ def find_cause(page: Page, *, failed: bool) -> Cause:
     if failures and not (best and best.sign.weight >= Weight.FATAL):
         first = leading(page, failures, clues)
         return Cause(page, first.error, first.case, failures=failures, followed=followed)
-    least = Weight.LAST_WORDS if failed or _exits(page) else _LEAST_UNPROMPTED_SCORE
-    if best and page.score(best, page.end) >= least:
+    failed = failed or _admits_failure(page)
+    if best and page.score(best, page.end) >= _least_score(page, failed=failed):
         message: Message | None = message_at(page, _behind(page, best, clues))
     else:
-        message = last_words(page) if failed or _exits(page) else None
+        message = last_words(page) if failed else None
     cause = Cause(page, message, failures=failures, followed=followed)
     return _with_its_test(cause)
 
@@ -77,8 +77,16 @@ def _outranks_owner(page: Page, index: int) -> bool:
     return sign.weight >= Weight.FINAL - 10 or (sign.always and sign.kind is Kind.OTHER)
 
 
-def _exits(page: Page) -> bool:
-    return bool(page.lines) and page.lines[page.end].text.startswith("+ exit")
+def _admits_failure(page: Page) -> bool:
+    ending = page.lines[max(0, page.end) :]
+    return any(line.flagged or line.text.startswith("+ exit") for line in ending)
+
+
+def _least_score(page: Page, *, failed: bool) -> int:
+    """What a sign has to score to be a better guess than the step's last words."""
+    if any(page.signs.get(index) is TALLY for index in range(page.end - 5, len(page.lines))):
+        return Weight.WRAPPER
+    return Weight.LAST_WORDS if failed else _LEAST_UNPROMPTED_SCORE
 
 
 def _behind(page: Page, best: Clue, clues: list[Clue]) -> Clue:

@@ -14,7 +14,7 @@ from app.analysis.logs.patterns import check_pattern
 from app.analysis.logs.signatures import normalised
 from app.analysis.logs.signs import Sign, Weight
 from app.analysis.logs.source import Source, unpacked
-from app.analysis.logs.steps import Step, failed_steps, outline, step_at
+from app.analysis.logs.steps import Outline, Step, failed_steps, step_at
 from app.analysis.logs.survey import read_step
 from app.model.diagnosis import CustomPattern, Diagnosis, FailedStep, Fault, Kind
 from app.model.errors import BadInput
@@ -35,7 +35,7 @@ def explain(
     """Say why the job of this log failed. The file must be seekable; it may be gzipped."""
     custom = _custom_signs(patterns)
     with unpacked(log) as source:
-        found = outline(source)
+        found = Outline(source)
         named = step_at(source, found, failed_step) if failed_step else None
         steps = failed_steps(source, found, MAX_STEPS, after=named.end if named else 0)
         steps = [named, *steps] if named else steps
@@ -71,7 +71,8 @@ def _decisive(steps: list[Step], causes: list[Cause]) -> int:
             break
         took_long = steps[later].seconds > max(_LONGEST_CLEAN_UP, steps[chosen].seconds)
         did_work = causes[later].failures or causes[later].kind in (Kind.COMPILE, Kind.TIMEOUT)
-        if took_long or did_work or causes[chosen].message is None is not causes[later].message:
+        says_more = causes[later].message and not causes[chosen].message
+        if took_long or did_work or says_more:
             chosen = later
     return chosen
 

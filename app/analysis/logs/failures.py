@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import dropwhile, takewhile
 
 from app.analysis.logs.lines import Line
-from app.analysis.logs.messages import Message, message_at, passage
+from app.analysis.logs.messages import Message, is_exception, is_prose, message_at, passage
 from app.analysis.logs.outcomes import Case
 from app.analysis.logs.page import UNREMARKABLE, Clue, Page, sign_of
 from app.analysis.logs.signs import Sign, Weight
@@ -85,7 +87,11 @@ def _own_error(page: Page, case: Case) -> Message:
     if case.summary and "timeout" in case.summary[1][:12].lower() and case.runner.runs_programs:
         error = _summarised(page, case)
     # pytest quotes the test's source too, which may hold any words at all.
-    spoken = [index for index in told if page.lines[index].flagged or not case.runner.tracebacks]
+    spoken = [
+        index
+        for index in told
+        if not case.runner.tracebacks or (page.lines[index].flagged and _is_raised(page, index))
+    ]
     better = _deeper(page, error, page.clues(sorted({*case.output, *spoken, *captured})))
     error = message_at(page, better) if better else error
     return replace(error, sign=_NETWORK_IN_TEST) if error.sign is NETWORK else error
@@ -94,15 +100,23 @@ def _own_error(page: Page, case: Case) -> Message:
 def _reported(page: Page, case: Case, told: list[int]) -> Message | None:
     if case.runner.runs_programs:
         return _printed(page, told)
-    if case.runner.tracebacks:
-        marked = [index for index in told if page.lines[index].flagged]
-        errors = [i for i in marked or told if i in page.signs and page.signs[i].weight]
-        raised = [
-            i for i in errors if page.signs[i].weight >= Weight.NAMED - 1 or _is_wrapper(page, i)
-        ]
-        at = next(iter(raised or marked), None)
-        return None if at is None else message_at(page, Clue(at, page.signs.get(at, _PLAIN_REASON)))
-    opening = [index for index in told[:8] if page.is_output(index)][:3]
+    return _end_of_traceback(page, told) if case.runner.tracebacks else _opening(page, told)
+
+
+def _end_of_traceback(page: Page, told: list[int]) -> Message | None:
+    marked = [index for index in told if page.lines[index].flagged]
+    raised = [index for index in marked or told if _is_raised(page, index)]
+    # A doctest has no exception, and ends with its place.
+    at = next(iter(raised or marked or [i for i in told if page.is_output(i)][-1:]), None)
+    if at is None:
+        return None
+    return message_at(page, Clue(at, page.signs[at] if raised else _PLAIN_REASON))
+
+
+def _opening(page: Page, told: list[int]) -> Message | None:
+    written = [index for index in told[:10] if page.lines[index].text.strip()]
+    from_first_words = dropwhile(lambda index: not is_prose(page, index), written)
+    opening = list(takewhile(partial(is_prose, page), from_first_words))[:3]
     if not opening:
         return None
     sign = page.signs.get(opening[0], UNREMARKABLE)
@@ -112,9 +126,9 @@ def _reported(page: Page, case: Case, told: list[int]) -> Message | None:
     return passage(page, opening, sign if sign.weight >= Weight.NAMED else _PLAIN_REASON)
 
 
-def _is_wrapper(page: Page, index: int) -> bool:
-    text = page.lines[index].text
-    return page.signs[index].weight == Weight.WRAPPER and ("Error" in text or "Exception" in text)
+def _is_raised(page: Page, index: int) -> bool:
+    weight = page.signs.get(index, UNREMARKABLE).weight
+    return weight >= Weight.NAMED - 1 or (weight > Weight.NOISE and is_exception(page, index))
 
 
 def _printed(page: Page, output: list[int]) -> Message | None:

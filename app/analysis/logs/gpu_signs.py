@@ -31,7 +31,14 @@ def _xid(numbers: str) -> str:
     return rf"\b(?:Xid|XID)(?: \([^)]*\):| error|:)? ?(?:{numbers})\b"
 
 
-LEAKS = (
+# Tried before ordinary assertions, which they resemble.
+GPU_CHECKS = (
+    _code(
+        r"block: \[[\d,]+\], thread: \[[\d,]+\] Assertion",
+        "An index or value broke the kernel's assertion. CUDA_LAUNCH_BLOCKING=1 shows the caller.",
+        Weight.CERTAIN - 1,
+        poisons=True,
+    ),
     Sign(
         r"(?i)(?:CUDA|GPU|HIP|driver|allocator).*(?:confirmed|reports|detected) a (?:memory )?leak"
         r"|\bleaked [\d.,]+ ?(?:bytes|[KMG]i?B)\b.*(?:device|cuda|gpu)"
@@ -97,12 +104,6 @@ GPU = (
         r"|NVIDIA-SMI has failed|Failed to initialize NVML|nvml.*(?:Unknown Error|Error_Unknown)"
         r"|nvml.*driver ?not ?loaded|could not select device driver.*gpu",
         _FIX_HOST,
-    ),
-    _code(
-        r"block: \[[\d,]+\], thread: \[[\d,]+\] Assertion",
-        "An index or value broke the kernel's assertion. CUDA_LAUNCH_BLOCKING=1 shows the caller.",
-        Weight.CERTAIN - 1,
-        poisons=True,
     ),
     _code(
         r"device-side assert triggered|cudaErrorAssert|CUDA_ERROR_ASSERT", _SANITIZE, poisons=True

@@ -9,13 +9,16 @@ from app.analysis.logs.tool_signs import ASSERTION, NETWORK
 from app.model.diagnosis import Fault, Kind
 
 _EXCEPTION = re.compile(
-    r"\s*(?:[\w$]{1,60}\.){0,12}[A-Z]\w*(?:Error|Exception|Timeout|Exit)\b(?::|$)"
+    r"\s*(?:[\w$]{1,60}\.){0,12}(?:[A-Z]\w*)?(?:Error|Exception|Timeout|Exit)\b(?::|$)"
 )
 _CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
-_STACK_FRAME = re.compile(r"\s*(?:at \S|\.\.\. \d+ (?:more|common)|Call Stack|note: run with)")
+_STACK_FRAME = re.compile(r"\s*(?:at \S|\.\.\. \d+ (?:more|common)|Call Stack|note: run with|❯ )")
+_PYTHON_FRAME = re.compile(r'\s*File "([^"]+)", line (\d+)$')
 _LOCATED = re.compile(r"\s+\d+:\d+\s")
 _MAX_TRACEBACK = 400
 _MAX_MESSAGE_LINES = 30
+_MAX_PARAGRAPH = 6
+_LONGEST_PROSE = 200
 
 
 @dataclass(frozen=True)
@@ -57,13 +60,15 @@ def last_words(page: Page) -> Message | None:
     for index in range(page.end, max(-1, page.end - 200), -1):
         text = page.lines[index].text
         if page.is_output(index):
-            if found and sum(len(page.lines[at].text) for at in found) + len(text) > 280:
-                break
             found.insert(0, index)
-        elif found and not text.startswith("+") and (text or len(found) > 1):
+        elif found and not text.startswith("+") and (text or len(found) > 2):
             break
-        if len(found) == 4:
+        if len(found) > _MAX_PARAGRAPH:
+            # It has no start in sight, so its end says the most.
+            found = found[-3:]
             break
+    while len(found) > 1 and len(page.lines[found[0]].text) > _LONGEST_PROSE:
+        del found[0]
     return passage(page, found, UNREMARKABLE) if found else None
 
 
@@ -81,6 +86,8 @@ def _continued(page: Page, clue: Clue) -> Message:
     message = passage(page, indexes, sign)
     if _LOCATED.match(page.lines[clue.index].text):
         return replace(message, text=f"{_file_above(page, clue.index)} {message.text}".strip())
+    if message.text.startswith(("SyntaxError", "IndentationError")):
+        return replace(message, text=message.text + _source_above(page, clue.index))
     return message
 
 
@@ -89,27 +96,33 @@ def _tells_more(sign: Sign) -> bool:
 
 
 def _continuation(page: Page, clue: Clue) -> list[int]:
-    """The lines after a message that finish it: announced by a colon, or indented under it."""
-    first = page.lines[clue.index].text
-    announced = first.endswith((":", "Failure")) or clue.sign.kind is not Kind.OTHER
-    announced = announced and not (clue.sign is ASSERTION and not page.lines[clue.index].flagged
-                                   and not first.endswith((":", "Failure")))  # fmt: skip
-    most = max(clue.sign.follows, 3 if first.endswith(":") else 0)
+    """The lines after a message that finish it: announced by its form, or indented under it."""
+    first = page.lines[clue.index]
+    opens = first.text.endswith((":", "Failure"))
+    announced = opens or (
+        first.flagged if clue.sign is ASSERTION else clue.sign.kind is not Kind.OTHER
+    )
+    most = max(clue.sign.follows, 4 if opens else 0)
     found: list[int] = []
     for index in range(clue.index + 1, min(len(page.lines), clue.index + 2 * most + 2)):
-        line, sign = page.lines[index], page.signs.get(index)
+        line = page.lines[index]
         if not line.text.strip() and (not found or page.lines[found[-1]].text.endswith(":")):
             continue
-        if len(found) == most or not page.is_output(index) or _STACK_FRAME.match(line.text):
+        is_indented = _indent(line.text) > _indent(first.text)
+        is_sibling = page.signs.get(index) is clue.sign and not is_indented
+        left_pytest_error = first.shown.startswith("E ") and not line.flagged
+        if len(found) == most or is_sibling or left_pytest_error or not is_prose(page, index):
             break
-        if sign is clue.sign or (
-            page.lines[clue.index].shown.startswith("E ") and not line.flagged
-        ):
-            break
-        if not announced and _indent(line.text) <= _indent(first):
+        if not (announced or is_indented):
             break
         found.append(index)
     return found
+
+
+def is_prose(page: Page, index: int) -> bool:
+    """Whether a line can be part of a message. GoogleTest's FAIL() starts one with "Failed"."""
+    text = page.lines[index].text
+    return text == "Failed" or (page.is_output(index) and not _STACK_FRAME.match(text))
 
 
 def _indent(text: str) -> int:
@@ -122,8 +135,14 @@ def _file_above(page: Page, index: int) -> str:
     return next((text for text in above if not _LOCATED.match(text)), "")
 
 
+def _source_above(page: Page, index: int) -> str:
+    """Python's message for bad syntax does not say where it is."""
+    frames = (_PYTHON_FRAME.match(line.text) for line in page.lines[max(0, index - 3) : index])
+    return next((f" ({frame[1]}:{frame[2]})" for frame in frames if frame), "")
+
+
 def _python_chain(page: Page, index: int) -> tuple[int, int] | None:
-    if not _is_exception(page, index):
+    if not is_exception(page, index):
         return None
     root = wrapper = index
     while (earlier := _linked(page, root, -1)) is not None:
@@ -141,13 +160,13 @@ def _linked(page: Page, index: int, direction: int) -> int | None:
             return None
         if page.lines[at].text.lstrip().startswith(_CHAINED):
             phrase = at
-        elif _is_exception(page, at):
+        elif is_exception(page, at):
             is_near = phrase is not None and phrase - min(at, index) <= _MAX_MESSAGE_LINES
             return at if is_near else None
     return None
 
 
-def _is_exception(page: Page, index: int) -> bool:
+def is_exception(page: Page, index: int) -> bool:
     line = page.lines[index]
     is_assertion = page.signs.get(index) is ASSERTION and line.flagged
     # pytest ends a traceback with "file:line: Name", which the pattern does not match.

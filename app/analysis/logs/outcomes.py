@@ -47,6 +47,8 @@ class Outcomes:
     harmless: set[int]
     # Lines that the job evidently survived.
     survived: set[int]
+    # What each test printed on the line that announced it.
+    first_words: dict[int, str]
 
 
 def follow_tests(lines: Sequence[Line]) -> Outcomes:
@@ -66,6 +68,7 @@ class _Follower:
         self._packaged: list[Case] = []
         self._harmless: set[int] = set()
         self._survived: set[int] = set()
+        self._first_words: dict[int, str] = {}
         # Where lines without a mark go, and how many more may.
         self._owner: list[int] = []
         self._room = 0
@@ -94,7 +97,7 @@ class _Follower:
         failed = [case for case in cases if case.failing]
         failed.sort(key=lambda case: case.verdict or 0)
         running = list(self._running.values())
-        return Outcomes(failed, retried, running, self._harmless, self._survived)
+        return Outcomes(failed, retried, running, self._harmless, self._survived, self._first_words)
 
     def _obey(self, mark: Mark, index: int) -> bool:
         """Act on a mark. False if the line turns out to be ordinary output."""
@@ -133,6 +136,7 @@ class _Follower:
         self._running.pop(case.id, None)
         if mark.event is Event.STARTED:
             self._running[case.id] = case
+            self._first_words[index] = message
             case.output.append(index)
             self._collect(case.output)
             return True
@@ -269,7 +273,6 @@ class _Follower:
     def _end_package(self, package: str) -> None:
         for case in self._unpackaged:
             self._cases.pop(canonical_id(case.id), None)
-            self._running.pop(case.id, None) if case.failed_once else None
             case.id = f"{package}.{case.id}"
             if case.failed_once:
                 self._packaged.append(case)

@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from app.analysis.logs.lines import Line
 from app.analysis.logs.outcomes import follow_tests
 from app.analysis.logs.patterns import search
 from app.analysis.logs.signs import Sign, Weight
-from app.analysis.logs.tool_signs import ASSERTION, SIGNS
+from app.analysis.logs.tool_signs import ASSERTION, RUSTC, SIGNS
 from app.model.diagnosis import Fault, Kind
 
 UNREMARKABLE = Sign("", Weight.LAST_WORDS, generic=True)
@@ -18,7 +19,7 @@ _FLAGGED_PLACE = Sign("", Weight.SERIOUS, Kind.COMPILE, Fault.CODE, cascades=Tru
 
 _PLACE = re.compile(r"\s*\S{1,300}\.\w+:\d+:")
 _WARNING = re.compile(
-    r"(?i)^.{0,200}?(?:\bwarn(?:ing)?\b|[a-z]warning: )|^(?:\[rank\d+\]:)?\[?[WI]\d{4} "
+    r"(?i)^.{0,200}?(?:(?:^|[\s\[:])warn(?:ing)?\b|[a-z]warning: )|^(?:\[rank\d+\]:)?\[?[WI]\d{4} "
 )
 _TRACED_EXIT = re.compile(r"\++ (?:exit [1-9]\d*|false)$")
 _QUOTED_VALUE = re.compile(
@@ -39,11 +40,15 @@ class Clue:
 
 class Page:
     def __init__(self, lines: Sequence[Line], custom: Sequence[Sign] = ()) -> None:
-        self.lines = lines
         self.tests = follow_tests(lines)
+        self.lines = list(lines)
+        # A test's name may hold any words, so only what follows it on the line is judged.
+        for index, text in self.tests.first_words.items():
+            self.lines[index] = replace(lines[index], text=text)
         self.signs = {
-            index: sign for index, line in enumerate(lines) if (sign := sign_of(line, custom))
+            index: sign for index, line in enumerate(self.lines) if (sign := sign_of(line, custom))
         }
+        self._recognise_rustc()
         self.end = self._end_of_work()
 
     def clues(self, indexes: Iterable[int]) -> list[Clue]:
@@ -90,7 +95,7 @@ class Page:
         of_a_rank = self.lines[best.index].shown.startswith("[rank")
         if not (best.sign.cascades or of_a_rank):
             return best
-        reach = _CASCADE_REACH if best.sign.weight >= Weight.NAMED else 6
+        reach = _CASCADE_REACH if best.sign.weight >= Weight.NAMED else 12
         first = best
         for clue in reversed(clues):
             alike = clue.sign is best.sign or (
@@ -101,6 +106,12 @@ class Page:
             if alike and near and clue.index not in self.tests.survived:
                 first = clue
         return first
+
+    def _recognise_rustc(self) -> None:
+        """Its `error:` is told from any other only by the arrow on the next line."""
+        for index, (line, below) in enumerate(pairwise(self.lines)):
+            if line.text.startswith("error: ") and below.text.lstrip().startswith("--> "):
+                self.signs[index] = RUSTC
 
     def _end_of_work(self) -> int:
         """Where the script gave up. What a trap prints after `exit 1` is no cause."""

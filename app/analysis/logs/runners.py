@@ -161,10 +161,14 @@ _VITEST = (
 )
 _PHPUNIT = ((Event.REPORTED, r"^\d+\) (?P<id>[\w\\]+::\w+(?: with data set (?:#\d+|\".*?\"))?)"),)
 _OTHERS = (
-    # Minitest, ScalaTest, Ginkgo, XCTest, ExUnit, .NET, Julia, testthat, Karma, TAP and Node.
+    # Minitest, ScalaTest, Ginkgo, XCTest, ExUnit, .NET, Pester, Julia, testthat, Karma, TAP and Node.
     (Event.REPORTED, r"^(?P<id>[A-Z][\w:]*#test_.*?)(?: \[\S+\])?:$"),
     (Event.REPORTED, r"^ *- (?P<id>.+) \*\*\* FAILED \*\*\*"),
     (Event.LISTED, r"^ *\[(?:FAIL|Fail)\] (?P<id>.*\[It\] .+)$"),
+    (Event.REPORTED, r"^(?P<id>\w.* \[It\] .+)$"),
+    (Event.REPORTED, r"^ +(?P<id>\w+(?:\.\w+)+(?:\(.*\))?) \[FAIL\]$"),
+    (Event.REPORTED, r"^=* +\[-\] (?P<id>.+) [\d.]+m?s(?: \(.*\))?$"),
+    (Event.PASSED, r"^=* +\[\+\] (?P<id>.+) [\d.]+m?s(?: \(.*\))?$"),
     (Event.LISTED, r"^Test Case '(?P<id>.+)' failed \("),
     (Event.LISTED, r"^ *✗ (?P<id>test\w+), (?P<message>.+)$"),
     (Event.REPORTED, r"^ +\d+\) (?P<id>test .+ \([A-Z][\w.]+\))$"),

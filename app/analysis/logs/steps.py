@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from enum import Enum
 
@@ -56,46 +56,45 @@ class Step:
     seconds: float = 0
 
 
-@dataclass
 class Outline:
-    """What one pass over the whole log shows."""
+    """Where steps open and where failed ones end, from one pass over the whole log."""
 
-    uses_gpu: bool = False
-    openings: list[int] = field(default_factory=list)
-    # Where each failed step ends.
-    failures: list[int] = field(default_factory=list)
+    def __init__(self, source: Source) -> None:
+        self.uses_gpu = False
+        self.openings: list[int] = []
+        self.failures: list[int] = []
+        # Where the open step's last error ends, and whether one of them gave an exit code.
+        self._error_end = 0
+        self._exited = False
+        for offset, block in source.blocks(0, source.size):
+            for pattern, start, end in _SCANNER.hits(block, _MOST_PER_BLOCK):
+                self._note(_MARKERS[pattern], block[start:end], offset + start, offset + end)
+        self._close_step(source.size)
 
+    def _note(self, marker: _Marker, line: bytes, start: int, end: int) -> None:
+        match marker:
+            case _Marker.ACTIONS_STEP | _Marker.ACTIONS_POST_STEP | _Marker.COMMAND:
+                self._close_step(start)
+                self.openings.append(start)
+            case _Marker.COMMAND_PASSED:
+                self.openings.append(end)
+            case _Marker.ACTIONS_ERROR:
+                self._error_end = end
+                self._exited |= b"completed with exit code" in line
+            case _Marker.ACTIONS_FORGIVEN:
+                self._error_end, self._exited = 0, False
+            # npm-run-all words a failed script as Travis words a failed step.
+            case _Marker.COMMAND_FAILED if b'ERROR: "' not in line:
+                self._error_end, self._exited = end, True
+            case _Marker.GPU_IN_USE:
+                self.uses_gpu = True
 
-def outline(source: Source) -> Outline:
-    found = Outline()
-    error_end, fatal = 0, False
-
-    def close_step(at: int) -> None:
-        nonlocal error_end, fatal
-        if error_end and (fatal or at - error_end <= _MAX_AFTER_ERROR):
-            found.failures.append(error_end if fatal else at)
-        error_end, fatal = 0, False
-
-    for offset, block in source.blocks(0, source.size):
-        for pattern, start, end in _SCANNER.hits(block, _MOST_PER_BLOCK):
-            match _MARKERS[pattern]:
-                case _Marker.ACTIONS_STEP | _Marker.ACTIONS_POST_STEP | _Marker.COMMAND:
-                    close_step(offset + start)
-                    found.openings.append(offset + start)
-                case _Marker.COMMAND_PASSED:
-                    found.openings.append(offset + end)
-                case _Marker.ACTIONS_ERROR:
-                    error_end = offset + end
-                    fatal = fatal or b"completed with exit code" in block[start:end]
-                case _Marker.ACTIONS_FORGIVEN:
-                    error_end, fatal = 0, False
-                # npm-run-all words a failed script as Travis words a failed step.
-                case _Marker.COMMAND_FAILED if b'ERROR: "' not in block[start:end]:
-                    error_end, fatal = offset + end, True
-                case _Marker.GPU_IN_USE:
-                    found.uses_gpu = True
-    close_step(source.size)
-    return found
+    def _close_step(self, at: int) -> None:
+        if self._exited:
+            self.failures.append(self._error_end)
+        elif self._error_end and at - self._error_end <= _MAX_AFTER_ERROR:
+            self.failures.append(at)
+        self._error_end, self._exited = 0, False
 
 
 def failed_steps(source: Source, found: Outline, most: int, after: int = 0) -> list[Step]:

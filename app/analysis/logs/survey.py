@@ -17,10 +17,11 @@ MAX_RESULTS = 10_000
 
 _TAIL = 192 << 10
 _BEFORE, _AFTER = 2 << 10, 4 << 10
+_HITS_PER_BLOCK = 64
 _MAX_WINDOWS = 60
 _WINDOWS_PER_SIGN = 6
-_MAX_SHAPES = 6_000
-_SHAPES_PER_TRIGGER = 300
+# New shapes of line that each trigger may bring up: at first, and then for every block.
+_SHAPES_AT_FIRST, _SHAPES_PER_BLOCK = 200, 4
 # Reports of the first failed tests are read in full; of the rest, only the names.
 _FULL_REPORTS = 20
 
@@ -69,15 +70,17 @@ class _Survey:
     def __init__(self, custom: Sequence[Sign]) -> None:
         self._custom = custom
         self._results: list[Span] = []
+        self._results_left = 4 * MAX_RESULTS
         self._reports = 0
         # Lines that differ only in their digits are judged once.
         self._signs: dict[bytes, Sign | None] = {}
-        self._judged: dict[int, int] = defaultdict(int)
+        self._allowance = [_SHAPES_AT_FIRST] * (1 + len(_TROUBLE))
         self._places: dict[Sign, list[Span]] = defaultdict(list)
 
     def spans(self, source: Source, start: int, end: int) -> list[Span]:
         for offset, block in source.blocks(start, end):
-            most = [MAX_RESULTS - len(self._results), *[32] * len(_TROUBLE)]
+            self._allowance = [left + _SHAPES_PER_BLOCK for left in self._allowance]
+            most = [max(self._results_left, _HITS_PER_BLOCK), *[_HITS_PER_BLOCK] * len(_TROUBLE)]
             for trigger, first, last in _SCANNER.hits(block, most):
                 self._consider(trigger, block[first:last], (offset + first, offset + last))
             for sign in self._custom:
@@ -86,17 +89,18 @@ class _Survey:
         return self._results + self._windows()
 
     def _consider(self, trigger: int, raw: bytes, span: Span) -> None:
+        may_be_result = trigger == 0 and len(self._results) < MAX_RESULTS
+        self._results_left -= trigger == 0
         shape = raw.translate(None, _DIGITS)[:300]
-        if shape in self._signs:
-            sign = self._signs[shape]
-        elif (trigger and self._judged[trigger] >= _SHAPES_PER_TRIGGER + span[0] // 200_000) or (len(self._signs) >= 2 * _MAX_SHAPES and not trigger):
-            return
-        else:
-            line = next(read_lines(raw, span[0]), None)
-            if line is None or (not trigger and self._is_result(line, span)):
+        if shape not in self._signs:
+            line = None
+            if may_be_result or self._allowance[trigger] > 0:
+                line = next(read_lines(raw, span[0]), None)
+            if line is None or (may_be_result and self._is_result(line, span)):
                 return
-            self._judged[trigger] += 1
-            sign = self._signs[shape] = sign_of(line)
+            self._allowance[trigger] -= 1
+            self._signs[shape] = sign_of(line)
+        sign = self._signs[shape]
         if sign and sign.weight >= Weight.COMPLAINT:
             self._places[sign].append(span)
 

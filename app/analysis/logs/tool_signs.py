@@ -1,6 +1,6 @@
 """What compilers, package managers, shells and runtimes print when they fail, in order of trial."""
 
-from app.analysis.logs.gpu_signs import GPU, LEAKS
+from app.analysis.logs.gpu_signs import GPU, GPU_CHECKS
 from app.analysis.logs.patterns import Table
 from app.analysis.logs.signs import Sign, Weight
 from app.model.diagnosis import Fault, Kind
@@ -25,11 +25,12 @@ _NOISE = tuple(
         r"^\s*>? *\d+ *\||^\s*(?:at [\w$.<]+.*[:(]|File \".*\", line \d|frame #\d|#\d+ +0x)",
         r"^#\d+ \[[\w -]+(?:\d+/\d+)?\] |^Step \d+/\d+ : |^\[ *\d+(?:/\d+|%)\] [A-Z]\w+ing ",
         # Feature probes are meant to fail.
-        r"conftest\.(?:c|cpp|cu)\b|CMakeTmp|TryCompile|^\s*(?:checking |-- [A-Z])",
+        r"conftest\.(?:c|cpp|cu)\b|configure: error: in `|CMakeTmp|TryCompile|^\s*(?:checking |-- [A-Z])",
         r"(?i)(?:fail|unable|could not|error).*(?:upload|send|emit).*(?:metric|telemetry|report|stat)",
         r"(?i)no such (?:container|image|object)|\(ignored\)$|^\s*Exception ignored",
         r"Unable to register cu\w+ factory|kernel errors might be asynchronously|TORCH_USE_CUDA_DSA",
-        r"^Search for `\w+' in|^[\w -]+ (?:errors|failures|timeouts)[ :]+0$",
+        r"^Search for `\w+' in|^[\w -]+ (?:errors|failures|timeouts)[ :]+0$|^[\w ()-]+  +0$",
+        r"^\s*[~^]+$|^(?:real|user|sys)\s+\d|^(?:Wrote|Saved|Uploading|Cleaning up) |^Done in \d",
         r"^(?:During handling of the above|The above exception was|Traceback \(most recent)",
     )
 )
@@ -116,11 +117,13 @@ _SANITIZERS = (
     Sign(rf"{_PLACE}: runtime error: ", Weight.BUG, Kind.CRASH, Fault.CODE, always=True),
 )
 
+RUSTC = _compile(r"^\s*error\[E\d+\]: ", follows=1)
+
 _BUILDS = (
     _lint(r"^\s*\S+\.pyi?:\d+(?::\d+)?(?::| -) error: ", Weight.SERIOUS),
     _compile(rf"{_PLACE} ?[:-] ?(?:fatal |catastrophic |Fatal )?[Ee]rror:?(?: \[[\w-]+\])?$", 2),
     _compile(rf"{_PLACE} ?[:-] ?(?:fatal |catastrophic )?error(?: [A-Z#]+[\d-]+D?)?: "),
-    _compile(r"^\s*error\[E\d+\]: ", follows=1),
+    RUSTC,
     _compile(r"^\s*(?:ptxas|nvlink|nvcc|fatbinary)\b.*(?:error|fatal) *: "),
     _compile(
         r"undefined reference to |multiple definition of |error LNK\d+|error: undefined symbol"
@@ -172,7 +175,8 @@ NETWORK = Sign(
     r"|\b429\W+(?:client error\W+)?too many requests|RPC failed; |CondaHTTPError: HTTP (?:000|5)"
     r"|\b50[234]\W+(?:server error\W+)?(?:bad gateway|service (?:temporarily )?unavail|gateway time)"
     r"|returned error: (?:429|5\d\d)|curl: \((?:6|18|28|35|56)\)|Hash Sum mismatch"
-    r"|(?:https://|HTTPSConnectionPool|download|fetch).*(?:timed out|i/o timeout|connection reset)"
+    r"|(?:HTTPSConnectionPool|download|fetch|unable to access|(?:get|head) \W?https://)"
+    r".*(?:timed out|i/o timeout|connection reset)"
     r"|(?:ECONNRESET|ETIMEDOUT).*https://|https://.*(?:ECONNRESET|ETIMEDOUT)|^code E(?:CONNRESET|TIMED)"
     r"|(?:couldn't|could not|failed to|unable to) connect to \W?(?:https://|[\w.-]+\.(?:com|org|io))",
     Weight.NAMED + 2,
@@ -221,25 +225,35 @@ _WRAPPERS = tuple(
         r"|Connection (?:closed|reset) by (?:remote )?peer",
         r"^\s*g?make(?:\[\d+\])?: |^\s*ninja: build stopped|^\s*FAILED: |recipe for target|collect2",
         r"(?i)failed (?:building|to build) (?:installable )?wheel|^\s*Failed to build \S+$"
-        r"|subprocess-exited-with-error|originates from a subprocess|Error compiling objects"
+        r"|subprocess.exited|originates from a subprocess|Error compiling objects"
         r"|could not build wheels|metadata-generation-failed|linker command failed",
         r"(?i)^\W*(?:error: )?(?:the )?(?:build|tests?|compilation|command|job|checks?|script|run)"
         r" (?:has )?(?:fail(?:ed|ures?)|terminated)\W*(?:in \d.*|\(?\d.*)?$|\) Compilation failed"
         r"|^\W*(?:FAIL|FAILED|FAILURE|ERROR)\W*$|^FAIL\s|Build failed with an exception| \d+/\d+ failed!$",
-        r"error: (?:could not compile|aborting due to|test failed, to rerun)|Errors while running CTest"
+        r"error: (?:[Cc]ould not compile|aborting due to|test failed, to rerun)|Errors while running CTest"
         r"|Configuring incomplete|Build did NOT complete|failed: \(Exit \d|^Finished: FAILURE"
-        r"|\d+ errors? (?:generated|detected in the compilation|found)|^Found \d+ errors?\b",
+        r"|\d+ errors? (?:generated|detected in the compilation)",
         r"ELIFECYCLE|^(?:errno|code|path|Failed at the|This is probably not|A complete log) "
         r"|^\S+@\S+ [\w:-]+: `|-debug(?:-\d)?\.log$|^info Visit |^Lifecycle script|^command (?:sh|fai)",
         r"^The command \"|^Your build has been stopped|^Done\. Your build|contact your self hosted"
         r"|^-> \[Help|^\[Help \d\]|^To see the full stack|^Re-run Maven|^For more information about"
-        r"|^> Run with |^> Get more help|^\* Try:|^Total time: |^Cleaning up orphan|There are test fail",
+        r"|^> Run with |^> Get more help|^\* Try:|^Total time: |There are test fail",
         r"\b\d+ (?:failed|failures?|failing|errors?|problems?)\b.*\b\d+ (?:passed|skipped|warnings?|total)"
         r"|^\s*Tests run: \d|^FAILED \(|^test result: |\d+% tests passed|^=+ .* in [\d.]+s.*=$",
     )
 )
 
+# Counts the findings above it, which are then the cause even if they are only called warnings.
+TALLY = Sign(
+    r"(?i)\b(?:found|detected) [1-9]\d* (?:\w+ )?(?:error|failure|violation|problem|issue|offense)s?\b[^:]*$"
+    r"|\b[1-9]\d* (?:\w+ )?(?:error|failure|violation|problem|issue|offense)s? (?:found|detected|\(\d)"
+    r"|^\W*(?:\w+\W+)?(?:[1-9]\d*|one or more) (?:test|file|check|error)s? .*(?:fail|occurred|unable)",
+    Weight.WRAPPER,
+    generic=True,
+)
+
 _CRASHES = (
+    Sign(r"panicked at .*did not execute successfully", Weight.WRAPPER, generic=True),
     Sign(
         r"^Fatal Python error: (?:Segm|Float)", Weight.FATAL, Kind.CRASH, Fault.CODE, generic=True
     ),
@@ -284,11 +298,15 @@ _CRASHES = (
 EXCEPTION = Sign(
     r"^\s*(?:Caused by: |Exception in thread \".*\" |Uncaught |PHP Fatal error: +)?"
     r"(?:(?:[\w$]+(?:\.|::|\\))*[A-Z]\w*(?:Error|Exception)|Exception|(?:[a-z_]\w*\.)+[A-Z]\w+)"
-    r"(?: \[\w+\])?: |^\s*[\w.]*[a-z](?:Error|Exception):?$|\.rb:\d+:in .*\(\S+Error\)$",
+    r"(?: \[\w+\])?: |^\s*[\w.]*[a-z](?:Error|Exception):?$|\.rb:\d+:in .*\(\S+Error\)$|^\*\* \([\w.]+\) ",
     Weight.EXCEPTION,
 )
 
 _GENERAL = (
+    # Green jobs fail to upload too, so this counts only if nothing else went wrong.
+    Sign(
+        r"(?i)^(?:failed|unable) to (?:upload|save|restore) ", Weight.LAST_WORDS - 8, generic=True
+    ),
     Sign(r"^\* What went wrong:", Weight.BUG, follows=4),
     Sign(r"^Failed to execute goal |^\s*(?:PHP )?(?:Parse|Fatal) error: ", Weight.NAMED),
     Sign(
@@ -297,28 +315,34 @@ _GENERAL = (
         Kind.SETUP,
     ),
     Sign(
-        r"(?i)^\W*(?:[\w./ -]{1,40}[:|\]] *)?(?:error|fatal|critical)(?: ?\[[\w-]+\]| [A-Z]*\d+)?[:!\]]"
+        r"(?i)^\W*(?:[\w./ -]{1,40}[:|\]] *)?(?:error|fatal|critical)(?: ?\[[\w-]+\]| [A-Z]*\d+)?[:!\]]|^\s*Error \(\w+\)"
         r"|^\s*(?-i:error|ERROR|FATAL|E:) +\S|Error response from daemon|(?-i:[a-z](?:Error|Exception): )",
         Weight.ERROR,
         follows=2,
     ),
     Sign(
-        r"(?i): (?:no such file or directory|permission denied|unbound variable)", Weight.ERROR - 4
+        r"^diff (?:--git|-\w+) ", Weight.ERROR, Kind.LINT, Fault.CODE, generic=True, cascades=True
+    ),
+    Sign(
+        r"(?i)(?:^|: )(?:no such file or directory|permission denied|unbound variable)",
+        Weight.ERROR - 4,
     ),
     Sign(rf"^\s*{_PLACE}:? +(?:warning|note)\b", Weight.HINT, cascades=True),
     Sign(rf"^\s*{_PLACE}:? +\w", Weight.COMPLAINT - 2, cascades=True),
     Sign(
         r"^\s*(?:✖|✗|✘|×|❌|⨯|🚨|not ok )|\b(?:FAIL|FAILED|FAILURE|REGRESSION|MISMATCH)\b"
-        r"|^\W*(?:\d+[.)] )?(?:Failures?|Failed|Found errors?)\b",
+        r"|^\W*(?:\d+[.)] )?(?:Failures?|Failed|Found errors?)\b|\b(?:30[1278]|40[0-4]|410)\W+https?://|\sERROR$",
         Weight.COMPLAINT + 4,
         follows=2,
         cascades=True,
     ),
     Sign(
-        r"(?i)(?:^|\s)(?:failed|errors?|fatal|cannot|can't|could ?n[o']t|unable to|not found|invalid"
+        r"(?i)(?:^|\s)(?:failed|failure|exceeded|errors?|fatal|cannot|can't|could ?n[o']t|unable to|not found|invalid"
         r"|denied|timed out|undefined|unexpected|missing|mismatch|does ?n[o']t (?:exist|match)"
         r"|not (?:allowed|permitted|accessible|supported)|violations?|refus(?:ed|ing))(?:[\s:!,]|\.?$)",
         Weight.HINT,
+        follows=2,
+        cascades=True,
     ),
 )
 
@@ -330,7 +354,7 @@ SIGNS = Table(
         _DISK_FULL,
         *_SANITIZERS,
         *_BUILDS,
-        *LEAKS,
+        *GPU_CHECKS,
         ASSERTION,
         _BUGS,
         *GPU,
@@ -338,6 +362,7 @@ SIGNS = Table(
         NETWORK,
         *_SETUP,
         *_CRASHES,
+        TALLY,
         *_WRAPPERS,
         EXCEPTION,
         *_GENERAL,

@@ -47,7 +47,7 @@ def excerpt(cause: Cause) -> str:
         if (
             index in chosen
             or not 0 <= index < len(page.lines)
-            or not page.lines[index].text.strip()
+            or not page.lines[index].shown.strip()
         ):
             continue
         if len(_rows(page, [*chosen, index])) <= MAX_EXCERPT_LINES:
