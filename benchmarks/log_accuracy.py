@@ -75,9 +75,7 @@ def main() -> None:
         print(f"{name:<10}{len(logs):>6}", *(f"{n:>6} ({n / len(logs):4.0%})" for n in hits))
     right = sum(log.headline_hits and log.fault_is_right for log in gpu)
     wrong = sum(log.blames_machine_wrongly for log in gpu)
-    print(
-        f"gpu-logs: cause and fault right in {right} of {len(gpu)}; machine blamed wrongly in {wrong}"
-    )
+    print(f"gpu-logs: {right} of {len(gpu)} right, {wrong} wrongly blamed on the machine")
     for log in real + gpu if args.misses else ():
         if not (log.headline_hits and log.excerpt_hits and log.fault_is_right):
             print(f"\n{log.name}\n  wanted {log.causes[0]}\n  said   {log.diagnosis.headline}")

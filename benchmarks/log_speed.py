@@ -112,8 +112,9 @@ def main() -> None:
             rg, ours = (min(runs, key=lambda r: r.seconds) for runs in zip(*rounds, strict=True))
             found = CAUSE in json.loads(ours.output)["headline"]
             print(
-                f"{name:<24}{path.stat().st_size / 1e6:>5.0f}{rg.seconds:>7.2f} s{ours.seconds:>7.2f} s"
-                f"{ours.seconds / rg.seconds:>7.1f}{ours.megabytes:>6.0f} MB  {'found' if found else 'MISSED'}"
+                f"{name:<24}{path.stat().st_size / 1e6:>5.0f}"
+                f"{rg.seconds:>7.3f} s{ours.seconds:>7.2f} s{ours.seconds / rg.seconds:>7.1f}"
+                f"{ours.megabytes:>6.0f} MB  {'found' if found else 'MISSED'}"
             )
 
 

@@ -1,16 +1,18 @@
 """From a log to a diagnosis: find the failed step, read it, and word its cause."""
 
-import hashlib
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import BinaryIO
 
 from app.analysis.logs import reproduce, wording
 from app.analysis.logs.causes import Cause, confirmed_by, find_cause
+from app.analysis.logs.index import Index
 from app.analysis.logs.masking import mask, mask_name
 from app.analysis.logs.messages import Message, message_at
 from app.analysis.logs.page import Page
 from app.analysis.logs.patterns import check_pattern
+from app.analysis.logs.phrases import Marker
 from app.analysis.logs.signatures import normalised
 from app.analysis.logs.signs import Sign, Weight
 from app.analysis.logs.source import Source, unpacked
@@ -35,16 +37,17 @@ def explain(
     """Say why the job of this log failed. The file must be seekable; it may be gzipped."""
     custom = _custom_signs(patterns)
     with unpacked(log) as source:
-        found = Outline(source)
+        index = Index(source)
+        found = Outline(index)
         named = step_at(source, found, failed_step) if failed_step else None
         steps = failed_steps(source, found, MAX_STEPS, after=named.end if named else 0)
         steps = [named, *steps] if named else steps
         steps = steps or [Step(0, source.size, failed=failed_step is not None)]
-        causes = [_cause_of(source, step, custom) for step in steps]
+        causes = [_cause_of(index, step, custom) for step in steps]
         chosen = 0 if named else _decisive(steps, causes)
-        cause = _with_aftermath(source, steps[chosen], causes[chosen])
+        cause = _with_aftermath(index, steps[chosen], causes[chosen])
         diagnosis = _worded(source, steps[chosen], cause)
-        uses_gpu = found.uses_gpu or cause.kind is Kind.GPU
+        uses_gpu = index.has(Marker.GPU_IN_USE.value) or cause.kind is Kind.GPU
         return _with_tests(replace(diagnosis, uses_gpu=uses_gpu), causes[chosen:])
 
 
@@ -58,8 +61,8 @@ def _custom_signs(patterns: Sequence[CustomPattern]) -> list[Sign]:
     ]
 
 
-def _cause_of(source: Source, step: Step, custom: Sequence[Sign]) -> Cause:
-    page = Page(read_step(source, step.start, step.end, custom), custom)
+def _cause_of(index: Index, step: Step, custom: Sequence[Sign]) -> Cause:
+    page = Page(read_step(index, step.start, step.end, custom), custom)
     return find_cause(page, failed=step.failed)
 
 
@@ -77,10 +80,12 @@ def _decisive(steps: list[Step], causes: list[Cause]) -> int:
     return chosen
 
 
-def _with_aftermath(source: Source, step: Step, cause: Cause) -> Cause:
+def _with_aftermath(index: Index, step: Step, cause: Cause) -> Cause:
     if cause.message is None or not cause.message.sign.ambiguous:
         return cause
-    aftermath = Page(read_step(source, step.end, min(source.size, step.end + _MAX_AFTERMATH), ()))
+    aftermath = Page(
+        read_step(index, step.end, min(index.source.size, step.end + _MAX_AFTERMATH), ())
+    )
     verdict = confirmed_by(cause, aftermath)
     if verdict is None:
         return cause
@@ -149,7 +154,7 @@ def _signature(cause: Cause) -> str:
             for at, sign in page.signs.items()
             if sign is message.sign
         }
-        digest = hashlib.sha256("\n".join(sorted(findings)).encode()).hexdigest()[:8]
+        digest = format(zlib.crc32("\n".join(sorted(findings)).encode()), "08x")
         return f"{own} (and {len(findings) - 1} more, {digest})" if len(findings) > 1 else own
     return own
 

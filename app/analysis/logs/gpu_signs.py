@@ -135,7 +135,8 @@ GPU = (
         poisons=False,
     ),
     Sign(
-        r"(?i)(?:CUDA|HIP|GPU)(?: error|_ERROR|Error)?[ :_]*out.?of.?memory|cudaErrorMemoryAllocation"
+        r"(?i)(?:CUDA|HIP|GPU)(?: error|_ERROR|Error)?[ :_]*out.?of.?memory"
+        r"|cudaErrorMemoryAllocation"
         r"|RESOURCE_EXHAUSTED: Out of memory|(?:CUBLAS|CUDNN)_STATUS_ALLOC_FAILED"
         r"|OOM when allocating|cuda\S*OutOfMemoryError|Cuda failure.*out of memory",
         Weight.BUG,
@@ -144,13 +145,15 @@ GPU = (
         ambiguous=True,
     ),
     _either(
-        r"(?i)illegal memory access|Error_?Illegal_?(?:Address|Instruction)|Memory access fault by GPU"
+        r"(?i)illegal memory access|Error_?Illegal_?(?:Address|Instruction)"
+        r"|Memory access fault by GPU"
         r"|an illegal instruction was encountered|HSA_STATUS_ERROR_(?:MEMORY|EXCEPTION)",
         f"{_ELSEWHERE} {_SANITIZE}",
         poisons=True,
     ),
     _either(
-        r"GPU Hang|HW Exception by GPU|unspecified launch failure|cudaErrorLaunch(?:Failure|Timeout)"
+        r"GPU Hang|HW Exception by GPU|unspecified launch failure"
+        r"|cudaErrorLaunch(?:Failure|Timeout)"
         r"|CUDA_ERROR_LAUNCH_(?:FAILED|TIMEOUT)|the launch timed out",
         _ELSEWHERE,
         poisons=True,
@@ -172,7 +175,8 @@ GPU = (
         Weight.NAMED,
     ),
     _either(
-        r"Watchdog caught collective operation timeout|(?:NCCL|RCCL).*(?:timed out|[Tt]imeout)\b.*ms",
+        r"Watchdog caught collective operation timeout"
+        r"|(?:NCCL|RCCL).*(?:timed out|[Tt]imeout)\b.*ms",
         "Check that every rank reaches the same collective. " + _ELSEWHERE,
         Weight.EXCEPTION + 3,
     ),

@@ -38,7 +38,8 @@ _SECRETS = tuple(
         # code (`eos_token=2`), so the value has to look like a secret too.
         rf"(?i)({_SECRET_NAME}[\"']? ?[=:] ?[\"']?)(?=[\w+/.~-]{{0,64}}\d)[\w+/.~=-]{{12,}}",
         rf"(?i)(passw(?:or)?d(?:=|[\"']: ?)){_VALUE}",
-        r"()(?<![\w.+/-])(?!git@)[\w.+-]{1,64}@(?:[A-Za-z][\w-]{0,62}\.){1,5}[a-z]{2,12}\b(?![.(]\w)",
+        r"()(?<![\w.+/-])(?!git@)[\w.+-]{1,64}@(?:[A-Za-z][\w-]{0,62}\.){1,5}[a-z]{2,12}\b"
+        r"(?![.(]\w)",
     )
 )
 _UNSTORABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")

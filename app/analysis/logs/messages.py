@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass, replace
 
+from app.analysis.logs.build_signs import NETWORK
 from app.analysis.logs.page import UNREMARKABLE, Clue, Page
 from app.analysis.logs.signs import Sign, Weight
-from app.analysis.logs.tool_signs import ASSERTION, NETWORK
+from app.analysis.logs.tool_signs import ASSERTION
 from app.model.diagnosis import Fault, Kind
 
 _EXCEPTION = re.compile(

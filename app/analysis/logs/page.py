@@ -6,11 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from app.analysis.logs.build_signs import RUSTC
 from app.analysis.logs.lines import Line
 from app.analysis.logs.outcomes import follow_tests
 from app.analysis.logs.patterns import search
 from app.analysis.logs.signs import Sign, Weight
-from app.analysis.logs.tool_signs import ASSERTION, RUSTC, SIGNS
+from app.analysis.logs.tool_signs import ASSERTION, SIGNS
 from app.model.diagnosis import Fault, Kind
 
 UNREMARKABLE = Sign("", Weight.LAST_WORDS, generic=True)

@@ -161,7 +161,8 @@ _VITEST = (
 )
 _PHPUNIT = ((Event.REPORTED, r"^\d+\) (?P<id>[\w\\]+::\w+(?: with data set (?:#\d+|\".*?\"))?)"),)
 _OTHERS = (
-    # Minitest, ScalaTest, Ginkgo, XCTest, ExUnit, .NET, Pester, Julia, testthat, Karma, TAP and Node.
+    # Minitest, ScalaTest, Ginkgo, xUnit.net, Pester, XCTest, ExUnit, dotnet test, Julia, testthat,
+    # Karma, TAP and Node.
     (Event.REPORTED, r"^(?P<id>[A-Z][\w:]*#test_.*?)(?: \[\S+\])?:$"),
     (Event.REPORTED, r"^ *- (?P<id>.+) \*\*\* FAILED \*\*\*"),
     (Event.LISTED, r"^ *\[(?:FAIL|Fail)\] (?P<id>.*\[It\] .+)$"),
@@ -176,7 +177,8 @@ _OTHERS = (
     (Event.REPORTED, r"^(?P<id>\S.*): (?:Test Failed|Error During Test) at "),
     (
         Event.REPORTED,
-        r"^[ ─-]*(?:\d+\. (?:Failure|Error): |(?:Failure|Error) \(.*\): )(?P<id>.+?)(?: \(@.*|[ ─]*)$",
+        r"^[ ─-]*(?:\d+\. (?:Failure|Error): |(?:Failure|Error) \(.*\): )(?P<id>.+?)"
+        r"(?: \(@.*|[ ─]*)$",
     ),
     (Event.REPORTED, r"^\w[\w ]* [\d.]+ \([^)]+\) (?P<id>[^:].*) FAILED$"),
     (Event.SKIPPED, r"^ *not ok \d+ .*# (?:TODO|SKIP)"),

@@ -15,12 +15,14 @@ _VARYING = tuple(
         (r"(?:/private)?/(?:tmp|var/folders|dev/shm)/[^\s'\":,)]*|\\Temp\\[^\s'\":,)]*", "<tmp>"),
         # Checkouts and environments lie elsewhere on each runner.
         (
-            r"(?<![\w:/.\\-])(?:[A-Z]:)?(?:[/\\][\w.+@~-]{1,80}){1,30}[/\\](?=[\w.+-]+[/\\][\w.+-])",
+            r"(?<![\w:/.\\-])(?:[A-Z]:)?(?:[/\\][\w.+@~-]{1,80}){1,30}[/\\]"
+            r"(?=[\w.+-]+[/\\][\w.+-])",
             "",
         ),
         (r"(\.[A-Za-z]\w{0,5})(?::\d+(?::\d+)?|\(\d+(?:,\d+)?\))", r"\1"),
         (
-            r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{12,}\b",
+            r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
+            r"|\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{12,}\b",
             "<id>",
         ),
         (
@@ -29,7 +31,8 @@ _VARYING = tuple(
         ),
         (r"\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?|\blocalhost:\d+", "<host>"),
         (
-            r"(?i)\b(pid|process|rank|local_rank|thread|port|gpu|device|cuda|node|gw|seqnum)[ =:-]{0,3}\d+",
+            r"(?i)\b(pid|process|rank|local_rank|thread|port|gpu|device|cuda|node|gw"
+            r"|seqnum)[ =:-]{0,3}\d+",
             r"\1 N",
         ),
         (r"\b(block|thread):? [\[(][\d,]+[\])]|' \(\d+\) ", r"\1 "),

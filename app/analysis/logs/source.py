@@ -16,6 +16,7 @@ from app.model.errors import BadInput
 MAX_BYTES = 2 << 30
 BLOCK = 1 << 20
 
+_LONG_LINE = 8 << 10
 _GZIP = b"\x1f\x8b"
 _ARCHIVES = {
     b"PK\x03\x04": "zip",
@@ -36,12 +37,12 @@ class Source:
         return self._file.read(max(0, end - start))
 
     def blocks(self, start: int, end: int) -> Iterator[tuple[int, bytes]]:
-        """Yield (offset, bytes), cut at line ends unless a line is longer than a block."""
-        while start < end and (block := self.read(start, min(start + BLOCK, end))):
-            if start + len(block) < end:
-                block = block[: block.rfind(b"\n") + 1] or block
-            yield start, block
-            start += len(block)
+        """Yield (offset, bytes), cut at line ends unless a line is very long."""
+        while start < end:
+            cut = start + BLOCK
+            cut = min(end, cut + self.read(cut, cut + _LONG_LINE).find(b"\n") + 1)
+            yield start, self.read(start, cut)
+            start = cut
 
     def line_number(self, offset: int) -> int:
         blocks = (self.read(at, min(at + BLOCK, offset)) for at in range(0, offset, BLOCK))

@@ -4,35 +4,15 @@ import re
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from enum import Enum
 
+from app.analysis.logs.index import Index
 from app.analysis.logs.lines import plain
-from app.analysis.logs.scanner import Scanner
+from app.analysis.logs.phrases import Marker
 from app.analysis.logs.source import Source
 from app.model.diagnosis import FailedStep
 
-
-class _Marker(Enum):
-    ACTIONS_STEP = rb"##\[group\]Run "
-    ACTIONS_POST_STEP = rb"Z Post job cleanup\.|Z Cleaning up orphan processes"
-    ACTIONS_ERROR = rb"##\[error\]"
-    ACTIONS_FORGIVEN = rb"outcome=failure;conclusion=success"
-    COMMAND = rb"travis_time:start:\w{4,32}[\r\n]{0,3}(\x1b\[0K)?\$ |:step_script"
-    COMMAND_PASSED = rb'" exited with 0\.'
-    COMMAND_FAILED = (
-        rb'" (failed and )?exited with [1-9]|Error: The command exited with status [1-9]'
-        rb"|ERROR: script returned exit code|ERROR: Job failed|Exited with code exit status"
-        rb"|No output has been received in|exceeded the maximum (time limit|log length)"
-    )
-    GPU_IN_USE = (
-        rb"cuda:\d|NVIDIA-SMI \d|GPU \d: (NVIDIA|Tesla)|CUDA error|CUDA_ERROR_|NCCL (INFO|WARN)"
-        rb"|CUDA out of memory|HIP error|hipError|ROCm System Management|COMPUTE-SANITIZER"
-    )
-
-
-_MARKERS = list(_Marker)
-_SCANNER = Scanner([marker.value for marker in _MARKERS])
-_MOST_PER_BLOCK = [2 if marker is _Marker.GPU_IN_USE else 200 for marker in _MARKERS]
+# npm-run-all words a failed script as Travis words a failed step.
+_NO_FAILURE = re.compile(rb'ERROR: "|exited with (?:status )?0')
 
 _MAX_HEADER = 128 << 10
 # An action's last error may be followed by its stack, but not by the rest of its work.
@@ -57,37 +37,35 @@ class Step:
 
 
 class Outline:
-    """Where steps open and where failed ones end, from one pass over the whole log."""
+    """Where steps open and where failed ones end."""
 
-    def __init__(self, source: Source) -> None:
-        self.uses_gpu = False
+    def __init__(self, index: Index) -> None:
         self.openings: list[int] = []
         self.failures: list[int] = []
         # Where the open step's last error ends, and whether one of them gave an exit code.
         self._error_end = 0
         self._exited = False
-        for offset, block in source.blocks(0, source.size):
-            for pattern, start, end in _SCANNER.hits(block, _MOST_PER_BLOCK):
-                self._note(_MARKERS[pattern], block[start:end], offset + start, offset + end)
-        self._close_step(source.size)
+        markers = [marker.value for marker in Marker if marker is not Marker.GPU_IN_USE]
+        for group, start, line in index.lines(markers, 0, index.source.size):
+            self._note(Marker(group), line, start, start + len(line))
+        self._close_step(index.source.size)
 
-    def _note(self, marker: _Marker, line: bytes, start: int, end: int) -> None:
+    def _note(self, marker: Marker, line: bytes, start: int, end: int) -> None:
         match marker:
-            case _Marker.ACTIONS_STEP | _Marker.ACTIONS_POST_STEP | _Marker.COMMAND:
+            case Marker.COMMAND if b"travis_" not in line and b"section_" not in line:
+                pass  # A prompt inside the step, such as Yarn's.
+            case Marker.ACTIONS_STEP | Marker.ACTIONS_POST_STEP | Marker.COMMAND:
                 self._close_step(start)
                 self.openings.append(start)
-            case _Marker.COMMAND_PASSED:
+            case Marker.COMMAND_PASSED:
                 self.openings.append(end)
-            case _Marker.ACTIONS_ERROR:
+            case Marker.ACTIONS_ERROR:
                 self._error_end = end
                 self._exited |= b"completed with exit code" in line
-            case _Marker.ACTIONS_FORGIVEN:
+            case Marker.ACTIONS_FORGIVEN:
                 self._error_end, self._exited = 0, False
-            # npm-run-all words a failed script as Travis words a failed step.
-            case _Marker.COMMAND_FAILED if b'ERROR: "' not in line:
+            case Marker.COMMAND_ENDED if not _NO_FAILURE.search(line):
                 self._error_end, self._exited = end, True
-            case _Marker.GPU_IN_USE:
-                self.uses_gpu = True
 
     def _close_step(self, at: int) -> None:
         if self._exited:

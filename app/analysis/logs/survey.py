@@ -1,13 +1,14 @@
 """Chooses what to read of a step that is too large to read whole."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from app.analysis.logs.index import DIGITS, Index
 from app.analysis.logs.lines import GAP, Line, read_lines
 from app.analysis.logs.page import sign_of
 from app.analysis.logs.patterns import search_bytes
+from app.analysis.logs.phrases import RESULTS, TROUBLE
 from app.analysis.logs.runners import MARKS, Event
-from app.analysis.logs.scanner import Scanner
 from app.analysis.logs.signs import Sign, Weight
 from app.analysis.logs.source import Source
 
@@ -17,49 +18,31 @@ MAX_RESULTS = 10_000
 
 _TAIL = 192 << 10
 _BEFORE, _AFTER = 2 << 10, 4 << 10
-_HITS_PER_BLOCK = 64
 _MAX_WINDOWS = 60
 _WINDOWS_PER_SIGN = 6
-# New shapes of line that each trigger may bring up: at first, and then for every block.
-_SHAPES_AT_FIRST, _SHAPES_PER_BLOCK = 200, 4
+# New shapes of line that one group of phrases may bring up: at first, and as the step goes on.
+_FIRST_SHAPES, _BYTES_PER_SHAPE = 2_000, 50_000
 # Reports of the first failed tests are read in full; of the rest, only the names.
 _FULL_REPORTS = 20
 
-# Colour codes may stand between words, so each trigger is a short run of characters.
-_RESULTS = (
-    rb"FAIL|ERROR[ :\x1b]|ERROR\r?\n|RERUN|not ok |\*\*\*[A-Z]|_ (test|Test|ERROR)|stdout ----"
-    rb"|\xe2\x97\x8f |\xe2\x9c\x96 |Retrying| failing|Failures:|= (PASSES|short test|warnings s)"
-)
-_TROUBLE = (
-    rb"error[:\[\]]|error [A-Z#]|error +:|rror\x1b",
-    rb"Error[: \r\n]",
-    rb"Exception|panic|terminate called|Assertion|: Failure|went wrong",
-    rb"[Ff]atal|FATAL|CONFLICT|E: [A-Z]",
-    rb"Sanitizer|DATA RACE|========= [A-Z]|a leak|[Ll]eaked|definitely lost|== Invalid",
-    rb"undefined reference|Undefined symbols|multiple definition|No rule to make|cannot find -l",
-    rb"Segmentation|SIG[ABFIKS][A-Z]{2}|Killed|Aborted|Bus error|Illegal instr|double free",
-    rb"Xid|ECC|NVLink|off the bus|device handle|NVML|NVIDIA-SMI has|No devices|/dev/kfd",
-    rb"CUDA.(error|ERROR|out|driver)|cudaError|hipError|HIP error|_STATUS_|-capable|NCCL error",
-    rb"GPU Hang|access fault|illegal memory|misaligned|kernel image|Watchdog|not yet init",
-    rb"ut of memory|oom-kill|bad_alloc|allocate memory|pace left on|quota exceeded",
-    rb"timed out|Timeout [+(>]|took >|maximum execution|shutdown signal|was canceled",
-    rb"not found|No such file|ermission denied|ould not (resolve|find)|oo Many Req|Bad Gateway",
-    rb"\d: [A-Z]{1,3}\d{3}|ould reformat|\.go:\d",
-)
-_SCANNER = Scanner([_RESULTS, *_TROUBLE])
-_DIGITS = b"0123456789"
 _NOTEWORTHY = (Event.FAILED, Event.REPORTED, Event.LISTED, Event.WILL_RETRY, Event.HEADING)
 
 Span = tuple[int, int]
 
 
-def read_step(source: Source, start: int, end: int, custom: Sequence[Sign]) -> list[Line]:
+def read_step(index: Index, start: int, end: int, custom: Sequence[Sign]) -> list[Line]:
+    source = index.source
     if end - start <= READ_WHOLE:
         data = source.read(start, end)
-        if data.count(b"\n") + data.count(b"\r") // 2 <= MAX_LINES:
+        if data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n") <= MAX_LINES:
             return list(read_lines(data, start))
+    survey = _Survey(start)
+    for group, offset, raw in index.lines((RESULTS, *TROUBLE), start, end):
+        survey.consider(group, offset, raw)
+    for offset, block in source.blocks(start, end) if custom else ():
+        survey.search(custom, offset, block)
     lines: list[Line] = []
-    for first, last in _merged([*_Survey(custom).spans(source, start, end), (end - _TAIL, end)]):
+    for first, last in _merged([*survey.spans(), (end - _TAIL, end)]):
         first, last = max(first, start), min(last, end)
         lines.append(Line(first, GAP, ""))
         lines += _whole_lines(source, first, last, start, end)
@@ -67,42 +50,48 @@ def read_step(source: Source, start: int, end: int, custom: Sequence[Sign]) -> l
 
 
 class _Survey:
-    def __init__(self, custom: Sequence[Sign]) -> None:
-        self._custom = custom
+    def __init__(self, start: int) -> None:
+        self._start = start
         self._results: list[Span] = []
-        self._results_left = 4 * MAX_RESULTS
         self._reports = 0
         # Lines that differ only in their digits are judged once.
         self._signs: dict[bytes, Sign | None] = {}
-        self._allowance = [_SHAPES_AT_FIRST] * (1 + len(_TROUBLE))
+        self._judged: Counter[bytes] = Counter()
         self._places: dict[Sign, list[Span]] = defaultdict(list)
 
-    def spans(self, source: Source, start: int, end: int) -> list[Span]:
-        for offset, block in source.blocks(start, end):
-            self._allowance = [left + _SHAPES_PER_BLOCK for left in self._allowance]
-            most = [max(self._results_left, _HITS_PER_BLOCK), *[_HITS_PER_BLOCK] * len(_TROUBLE)]
-            for trigger, first, last in _SCANNER.hits(block, most):
-                self._consider(trigger, block[first:last], (offset + first, offset + last))
-            for sign in self._custom:
-                if match := search_bytes(sign.regex, block):
-                    self._places[sign].append((offset + match.start(), offset + match.end()))
-        return self._results + self._windows()
-
-    def _consider(self, trigger: int, raw: bytes, span: Span) -> None:
-        may_be_result = trigger == 0 and len(self._results) < MAX_RESULTS
-        self._results_left -= trigger == 0
-        shape = raw.translate(None, _DIGITS)[:300]
-        if shape not in self._signs:
-            line = None
-            if may_be_result or self._allowance[trigger] > 0:
-                line = next(read_lines(raw, span[0]), None)
-            if line is None or (may_be_result and self._is_result(line, span)):
-                return
-            self._allowance[trigger] -= 1
-            self._signs[shape] = sign_of(line)
+    def consider(self, group: bytes, offset: int, raw: bytes) -> None:
+        shape = raw.translate(None, DIGITS)[:300]
+        span = (offset, offset + len(raw))
+        if shape not in self._signs and not self._judge(group, shape, raw, span):
+            return
         sign = self._signs[shape]
         if sign and sign.weight >= Weight.COMPLAINT:
             self._places[sign].append(span)
+
+    def search(self, custom: Sequence[Sign], offset: int, block: bytes) -> None:
+        for sign in custom:
+            if match := search_bytes(sign.regex, block):
+                self._places[sign].append((offset + match.start(), offset + match.end()))
+
+    def spans(self) -> list[Span]:
+        half = _WINDOWS_PER_SIGN // 2
+        by_weight = sorted(self._places.items(), key=lambda item: -item[0].weight)
+        places = [place for _, found in by_weight for place in {*found[:half], *found[-half:]}]
+        windows = [(first - _BEFORE, last + _AFTER) for first, last in places[:_MAX_WINDOWS]]
+        return self._results + windows
+
+    def _judge(self, group: bytes, shape: bytes, raw: bytes, span: Span) -> bool:
+        """Find the sign of a new shape, unless it is a test result or its group is too noisy."""
+        may_be_result = group is RESULTS and len(self._results) < MAX_RESULTS
+        allowed = _FIRST_SHAPES + (span[0] - self._start) // _BYTES_PER_SHAPE
+        if self._judged[group] >= allowed and not may_be_result:
+            return False
+        line = next(read_lines(raw, span[0]), None)
+        if line is None or (may_be_result and self._is_result(line, span)):
+            return False
+        self._judged[group] += 1
+        self._signs[shape] = sign_of(line)
+        return True
 
     def _is_result(self, line: Line, span: Span) -> bool:
         mark = MARKS.first(line.text)
@@ -117,12 +106,6 @@ class _Survey:
         if not self._results or self._results[-1] != (first, last):
             self._results.append((first, last))
         return True
-
-    def _windows(self) -> list[Span]:
-        half = _WINDOWS_PER_SIGN // 2
-        by_weight = sorted(self._places.items(), key=lambda item: -item[0].weight)
-        places = [place for _, found in by_weight for place in {*found[:half], *found[-half:]}]
-        return [(first - _BEFORE, last + _AFTER) for first, last in places[:_MAX_WINDOWS]]
 
 
 def _merged(spans: list[Span]) -> Iterator[Span]:

@@ -1,0 +1,110 @@
+"""What compilers, linkers, linters and package managers print when they fail."""
+
+from app.analysis.logs.signs import Sign, Weight
+from app.model.diagnosis import Fault, Kind
+
+PLACE = r"\S+\.\w+(?::\d+(?::\d+)?|\(\d+(?:,\d+)?\)| \(\d+,\d+\))"
+
+
+def _compile(regex: str, follows: int = 0, weight: int = Weight.CERTAIN + 1) -> Sign:
+    return Sign(regex, weight, Kind.COMPILE, Fault.CODE, follows=follows, cascades=True)
+
+
+def _lint(regex: str, weight: int = Weight.EXCEPTION, follows: int = 0) -> Sign:
+    return Sign(regex, weight, Kind.LINT, Fault.CODE, follows=follows, cascades=True)
+
+
+RUSTC = _compile(r"^\s*error\[E\d+\]: ", follows=1)
+
+BUILDS = (
+    _lint(r"^\s*\S+\.pyi?:\d+(?::\d+)?(?::| -) error: ", Weight.SERIOUS),
+    _compile(rf"{PLACE} ?[:-] ?(?:fatal |catastrophic |Fatal )?[Ee]rror:?(?: \[[\w-]+\])?$", 2),
+    _compile(rf"{PLACE} ?[:-] ?(?:fatal |catastrophic )?error(?: [A-Z#]+[\d-]+D?)?: "),
+    RUSTC,
+    _compile(r"^\s*(?:ptxas|nvlink|nvcc|fatbinary)\b.*(?:error|fatal) *: "),
+    _compile(
+        r"undefined reference to |multiple definition of |error LNK\d+|error: undefined symbol"
+    ),
+    _compile(r"^Undefined symbols for architecture", follows=2),
+    _compile(r"\bld(?:\.\w+)?: (?:error: |cannot find |library not found)", weight=Weight.BUG),
+    _compile(r"\.(?:java|scala|kt):\[\d+,\d+\] |^e: \S+\.kts?\b|❌ +\S+:\d+:\d+: "),
+    _compile(r"^\s*\S+\.go:\d+:\d+: |^ERROR in \S|Unable to compile", 1, Weight.EXCEPTION),
+    _compile(r"^\s*CMake Error\b", follows=4, weight=Weight.SERIOUS),
+    _compile(
+        r"configure: error: |meson\.build:\d+:\d+: ERROR|^! \w+.*(?:Error|\.$)", 0, Weight.BUG
+    ),
+    _compile(r"\*\*\* No rule to make target|^ninja: error: ", weight=Weight.BUG),
+    _lint(r"^\s*\S+:\d+:(?:\d+:)? \[?[A-Z]{1,4}\d{3,4}\b|^\S+:\s?\d+(?::\d+)?:? MD\d{3}"),
+    _lint(r"^[A-Z]{1,4}\d{3,4} (?:\[\*\] )?[A-Z`]|\^-*\^? SC\d{4}", follows=1),
+    _lint(r"^\s+\d+:\d+\s+(?:error|✖|×)\s|^\S+:\d+:\d+: [CEFW]: |^ERROR: \S+\.tsx?[:\[]\d+"),
+    _lint(
+        r"(?i)^would reformat:? |^Diff in \S+|Imports are incorrectly sorted|should be clang-format"
+    ),
+    _lint(r"(?i)format(?:ting)? (?:violations|issues)|code style issues", Weight.NAMED, follows=2),
+    _lint(r"\.{5,}Failed$", Weight.ERROR, follows=4),
+    Sign(
+        r"(?i)required test coverage of .* not reached"
+        r"|coverage (?:failure|threshold).*(?:less|not met)",
+        Weight.SERIOUS,
+        fault=Fault.CODE,
+        always=True,
+    ),
+)
+
+DISK_FULL = Sign(
+    r"(?i)no space left on device|disk quota exceeded|not enough space on the disk",
+    Weight.CERTAIN + 1,
+    Kind.SETUP,
+    Fault.MACHINE,
+    "Rerun on another runner, and free disk space on this one.",
+)
+
+NETWORK = Sign(
+    r"(?i)could ?n[o']t resolve (?:host|proxy)|temporary failure (?:in name resolution|resolving)"
+    r"|dns error|EAI_AGAIN|TLS handshake timeout|network is unreachable|toomanyrequests"
+    r"|\b429\W+(?:client error\W+)?too many requests|RPC failed; |CondaHTTPError: HTTP (?:000|5)"
+    r"|\b50[234]\W+(?:server error\W+)?"
+    r"(?:bad gateway|service (?:temporarily )?unavail|gateway time)"
+    r"|returned error: (?:429|5\d\d)|curl: \((?:6|18|28|35|56)\)|Hash Sum mismatch"
+    r"|(?:HTTPSConnectionPool|download|fetch|unable to access|(?:get|head) \W?https://)"
+    r".*(?:timed out|i/o timeout|connection reset)"
+    r"|(?:ECONNRESET|ETIMEDOUT).*https://|https://.*(?:ECONNRESET|ETIMEDOUT)"
+    r"|^code E(?:CONNRESET|TIMED)"
+    r"|(?:couldn't|could not|failed to|unable to) connect to \W?"
+    r"(?:https://|[\w.-]+\.(?:com|org|io))",
+    Weight.NAMED + 2,
+    Kind.SETUP,
+    Fault.MACHINE,
+    "A download failed. Rerun the job.",
+)
+
+SETUP = (
+    Sign(
+        r"Could not get lock /var|Cannot connect to the Docker daemon",
+        Weight.NAMED,
+        Kind.SETUP,
+        Fault.MACHINE,
+        "Rerun on another runner.",
+    ),
+    Sign(
+        r"Could not find a version that satisfies|ERROR: Cannot install "
+        r"|requires a different Python"
+        r"|Unable to locate package|has no installation candidate|nothing provides "
+        r"|No matching version"
+        r"|manifest (?:for \S+ not found|unknown)|pull access denied|Could not resolve dependencies"
+        r"|^E: Failed to fetch|Could not find gem|failed to select a version",
+        Weight.EXCEPTION,
+        Kind.SETUP,
+        cascades=True,
+    ),
+    Sign(
+        r"^\s*(?:PackagesNotFoundError|ResolvePackageNotFound|\w*UnsatisfiableError)"
+        r"|have unmet dependencies|No solution found when resolving"
+        r"|unable to resolve dependency tree"
+        r"|could not find compatible versions",
+        Weight.EXCEPTION,
+        Kind.SETUP,
+        follows=3,
+    ),
+    Sign(r"^CONFLICT \(", Weight.BUG, fault=Fault.CODE, cascades=True),
+)
