@@ -69,14 +69,14 @@ def resident_bytes(pid: int) -> int:
     return pages * os.sysconf("SC_PAGESIZE") + sum(resident_bytes(int(each)) for each in children)
 
 
-def measure(command: list[str], folder: Path) -> Cost:
+def measure(command: list[str], folder: Path, expected_status: int = 0) -> Cost:
     started, cpu_before, peak = time.perf_counter(), sum(os.times()[2:4]), 0
     with (folder / "output").open("w") as output:
         process = subprocess.Popen(command, cwd=folder, stdout=output)
         while process.poll() is None:
             peak = max(peak, resident_bytes(process.pid))
             time.sleep(0.01)
-    if process.returncode:
+    if process.returncode != expected_status:
         raise SystemExit(f"{command[0]} exited with {process.returncode}")
     return Cost(time.perf_counter() - started, sum(os.times()[2:4]) - cpu_before, peak / 1e6)
 

@@ -52,7 +52,7 @@ class Allowance:
 
 @dataclass(frozen=True)
 class Member:
-    """`name` is the path inside a zip (then `in_zip` is set), or else the file's own name."""
+    """`name` is the path in a zip or an upload (then `in_zip` is set), or the file's own name."""
 
     name: str
     in_zip: bool
@@ -65,9 +65,10 @@ class Member:
             return next(chunks, b"")
 
     def chunks(self) -> Iterator[bytes]:
+        # Unpacking is far quicker than parsing, so a bomb is found before any of it is parsed.
         for chunk in self._read(_CHUNK_BYTES):
             self._allowance.spend(len(chunk))
-            yield chunk
+        yield from self._read(_CHUNK_BYTES)
 
     def _read(self, count: int) -> Generator[bytes, None, None]:
         try:

@@ -12,6 +12,7 @@ MAX_LINES = 50_000_000
 MAX_LINE_NUMBER = 2_000_000
 MAX_PATH_LENGTH = 4096
 MAX_ROOTS = 100
+MAX_ENTRY_BYTES = 32 * 2**20
 
 _LINE_ZERO = FrozenBitMap([0])
 
@@ -61,6 +62,12 @@ def line_span(path: str, first: int, last: int) -> range:
     if first < 0 or last > MAX_LINE_NUMBER:
         raise _bad_line_number(path)
     return range(first, last + 1)
+
+
+def entry_too_large() -> BadInput:
+    return BadInput(
+        f"the entry for one file is larger than the limit of {MAX_ENTRY_BYTES >> 20} MiB"
+    )
 
 
 def _checked_path(path: str | None) -> str:

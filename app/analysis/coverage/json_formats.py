@@ -5,17 +5,17 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-import orjson
 from pyroaring import BitMap
 
 from app.analysis.coverage.builder import ReportBuilder, line_span
+from app.analysis.coverage.json_stream import JsonStream
 from app.model.errors import BadInput
-
-MAX_JSON_BYTES = 128 * 2**20
 
 
 def read_coverage_py(chunks: Iterator[bytes], report: ReportBuilder) -> None:
-    for path, file in _load(chunks)["files"].items():
+    stream = JsonStream(chunks)
+    for path in (path for _ in stream.document("files") for path in stream.members()):
+        file = stream.value()
         excluded = set(file.get("excluded_lines") or ())
         ran, missed = set(file["executed_lines"]) - excluded, set(file["missing_lines"]) - excluded
         partial = {int(source) for source, _ in file.get("missing_branches") or ()}
@@ -23,10 +23,10 @@ def read_coverage_py(chunks: Iterator[bytes], report: ReportBuilder) -> None:
 
 
 def read_gcovr(chunks: Iterator[bytes], report: ReportBuilder) -> None:
-    document = _load(chunks)
-    if "gcovr/summary_format_version" in document:
-        raise BadInput("a gcovr summary has no lines: use `--json`, not `--json-summary`")
-    for file in document["files"]:
+    stream = JsonStream(chunks)
+    for file in (stream.value() for _ in stream.document("files") for _file in stream.items()):
+        if "line_total" in file:
+            raise BadInput("a gcovr summary has no lines: use `--json`, not `--json-summary`")
         hits, partials, misses = [], [], []
         for line in filter(_counts_in_gcovr, file["lines"]):
             branches = filter(_counts_in_gcovr, line.get("branches") or ())
@@ -55,16 +55,21 @@ class _Segment(NamedTuple):
 
 
 def read_llvm_cov(chunks: Iterator[bytes], report: ReportBuilder) -> None:
-    for export in _load(chunks)["data"]:
-        for file in export["files"]:
-            if "segments" not in file:
-                raise BadInput("an llvm-cov summary has no lines: export without `-summary-only`")
-            ran, missed = BitMap(), BitMap()
-            for first, last, runs in _llvm_spans(file["segments"]):
-                span = line_span(file["filename"], first, last)
-                (ran if runs > 0 else missed).add_range(span.start, span.stop)
-            partial = _llvm_partial_lines(file)
-            report.add(file["filename"], ran - partial, ran, missed)
+    for file in _llvm_files(JsonStream(chunks)):
+        if "segments" not in file:
+            raise BadInput("an llvm-cov summary has no lines: export without `-summary-only`")
+        ran, missed = BitMap(), BitMap()
+        for first, last, runs in _llvm_spans(file["segments"]):
+            span = line_span(file["filename"], first, last)
+            (ran if runs > 0 else missed).add_range(span.start, span.stop)
+        report.add(file["filename"], ran - _llvm_partial_lines(file), ran, missed)
+
+
+def _llvm_files(stream: JsonStream) -> Iterator[Any]:
+    for _ in stream.document("data"):
+        for _export in stream.items():
+            for _files in stream.at("files"):
+                yield from (stream.value() for _file in stream.items())
 
 
 def _llvm_spans(segments: list[list[Any]]) -> Iterator[tuple[int, int, int]]:
@@ -97,16 +102,3 @@ def _llvm_partial_lines(file: dict[str, Any]) -> BitMap:
             if branch[5] > 0:
                 was_false.add(place)
     return BitMap(place[0] for place in conditions - (was_true & was_false))
-
-
-def _load(chunks: Iterator[bytes]) -> Any:
-    data = bytearray()
-    for chunk in chunks:
-        data += chunk
-        if len(data) > MAX_JSON_BYTES:
-            limit = MAX_JSON_BYTES >> 20
-            raise BadInput(f"larger than the limit of {limit} MiB for JSON: write LCOV instead")
-    try:
-        return orjson.loads(data)
-    except orjson.JSONDecodeError as error:
-        raise BadInput(f"the JSON is damaged or cut short: {error}") from error

@@ -8,10 +8,8 @@ from typing import cast
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from app.analysis.coverage.builder import ReportBuilder
+from app.analysis.coverage.builder import MAX_ENTRY_BYTES, ReportBuilder, entry_too_large
 from app.model.errors import BadInput
-
-MAX_ELEMENT_BYTES = 32 * 2**20
 
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w-]+)""")
 _BRANCHES_TAKEN = re.compile(r"\(\s*(\d+)\s*/\s*(\d+)\s*\)")
@@ -108,16 +106,17 @@ def _elements(chunks: Iterator[bytes], *tags: str) -> Iterator[Element]:
                 yield element
                 _free(element)
                 held_bytes = 0
-            if held_bytes > MAX_ELEMENT_BYTES:
-                limit = MAX_ELEMENT_BYTES >> 20
-                raise BadInput(f"the entry for one file is larger than the limit of {limit} MiB")
+            if held_bytes > MAX_ENTRY_BYTES:
+                raise entry_too_large()
         parser.close()
     except etree.XMLSyntaxError as error:
+        if "XML_PARSE_HUGE" in error.msg:
+            raise BadInput("the XML is over the limit of 10 MB a value or 256 levels") from error
         raise BadInput(f"the XML is damaged or cut short: {error.msg}") from error
 
 
 def _parser(start: bytes, tags: tuple[str, ...]) -> etree.XMLPullParser:
-    # Detection saw the root element in `start`, so any declaration before it is there too.
+    # The parser would resolve no entity anyway, but a report that relies on one would be misread.
     if b"<!ENTITY" in start:
         raise BadInput("the XML declares entities, which no coverage tool does; they are refused")
     declared = _DECLARED_ENCODING.match(start)

@@ -94,6 +94,10 @@ def test_broken_report_in_a_zip_costs_no_other():
     ("text", "cause"),
     [
         ("", "empty"),
+        (REPORTS["coverage.py JSON"] * 2, "line 2: the JSON is damaged or cut short: more text"),
+        (REPORTS["gcovr JSON"][:-1], "cut short"),
+        ('{"gcovr/summary_format_version": "0.6", "files": [{"line_total": 1}]}', "--json-summary"),
+        ("<coverage>" + "<a>" * 300, "limit of 10 MB a value or 256 levels"),
         ("hello", "not a coverage report"),
         ("<testsuites><testsuite/></testsuites>", "JUnit"),
         ("<coverage><packages/></coverage>", "no lines"),
