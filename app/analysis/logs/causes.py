@@ -113,20 +113,16 @@ def _with_its_test(cause: Cause) -> Cause:
     for failure in cause.failures:
         if failure.error.index == message.index:
             return replace(cause, case=failure.case)
-    if not page.tests.running:
+    running = page.tests.running_at(message.index)
+    if not running:
         return cause
     if message.sign is NETWORK:
         sign = replace(NETWORK, fault=Fault.UNKNOWN, ambiguous=True)
         return replace(cause, message=replace(message, sign=sign))
-    if (
-        message.sign.kind not in _INTERRUPTIONS
-        and message.index not in page.tests.running[-1].output
-    ):
+    if message.sign.kind not in _INTERRUPTIONS and message.index not in running[-1].output:
         return cause
     # Among parallel tests, the one that started first has been stuck the longest.
-    stuck = [
-        case for case in page.tests.running if not case.runner.runs_programs
-    ] or page.tests.running
+    stuck = [case for case in running if not case.runner.runs_programs] or running
     case = stuck[0] if message.sign.kind is Kind.TIMEOUT and not _nested(stuck) else stuck[-1]
     cause = replace(cause, case=case, interrupted=True)
     if message.sign is CANCELLED or message.sign.kind is Kind.RUNNER_LOST or case.failing:

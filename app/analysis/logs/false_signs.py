@@ -6,7 +6,8 @@ NOISE = tuple(
     Sign(regex, Weight.NOISE)
     for regex in (
         # Echoed commands, and source that a traceback or a compiler quotes.
-        r"^(?:\++ |\$ |\[command\]|##\[(?:group|endgroup|debug|start-action|end-action)|::\w+::)",
+        r"^(?:\+{1,4} |\$ |\[command\]|##\[(?:group|endgroup|debug|start-action|end-action)"
+        r"|::\w+::)",
         r"^\s*(?:raise|assert|echo|print|throw|return|except|def|with|if|self\.\w+)[ (].*[()\"':]",
         r"^\s*>? *\d+ *\||^\s*(?:at [\w$.<]+.*[:(]|File \".*\", line \d|frame #\d|#\d+ +0x)",
         r"^#\d+ \[[\w -]+(?:\d+/\d+)?\] |^Step \d+/\d+ : |^\[ *\d+(?:/\d+|%)\] [A-Z]\w+ing ",
@@ -20,6 +21,7 @@ NOISE = tuple(
         r"|TORCH_USE_CUDA_DSA",
         r"^Search for `\w+' in|^[\w -]+ (?:errors|failures|timeouts)[ :]+0$|^[\w ()-]+  +0$",
         r"^\s*[~^]+$|^(?:real|user|sys)\s+\d|^(?:Wrote|Saved|Uploading|Cleaning up) |^Done in \d",
+        r"^\s+(?:duration_ms|location|failureType|type): |^\s+error: \|-$",
         r"^(?:During handling of the above|The above exception was|Traceback \(most recent)",
     )
 )

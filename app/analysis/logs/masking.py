@@ -32,7 +32,7 @@ _SECRETS = tuple(
         r"(?i)([?&](?:[\w-]{0,20}(?:signature|credential|token)|sig|key|jwt)=)[^\s&\"']+",
         rf"(?i)(--[\w-]{{0,40}}{_SECRET_NAME}[= ])(?!-){_VALUE}",
         r"((?:\s-u|--user)[= ][^\s:]{1,64}:)(?!\d+\b)[^\s]+",
-        r"(\blogin\b[^\n]{0,120} -p )\S+",
+        r"(\blogin\b[^\n]{0,120}? -p )\S+",
         rf"((?:{_SECRET_NAME.upper()}|_KEY|_PASS|_PAT|_PWD)(?:_[A-Z0-9]{{1,12}})?(?:=|: )){_VALUE}",
         # In lower case these are also words of error messages ("Unexpected token: x") and of
         # code (`eos_token=2`), so the value has to look like a secret too.

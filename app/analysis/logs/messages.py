@@ -17,6 +17,7 @@ _STACK_FRAME = re.compile(r"\s*(?:at \S|\.\.\. \d+ (?:more|common)|Call Stack|no
 _PYTHON_FRAME = re.compile(r'\s*File "([^"]+)", line (\d+)$')
 _LOCATED = re.compile(r"\s+\d+:\d+\s")
 _MAX_TRACEBACK = 400
+_MAX_LINKS = 8
 _MAX_MESSAGE_LINES = 30
 _MAX_PARAGRAPH = 6
 _LONGEST_PROSE = 200
@@ -112,7 +113,9 @@ def _continuation(page: Page, clue: Clue) -> list[int]:
         is_indented = _indent(line.text) > _indent(first.text)
         is_sibling = page.signs.get(index) is clue.sign and not is_indented
         left_pytest_error = first.shown.startswith("E ") and not line.flagged
-        if len(found) == most or is_sibling or left_pytest_error or not is_prose(page, index):
+        # What a sanitizer prints counts even in a test that passes.
+        is_text = is_prose(page, index) or (clue.sign.always and line.text.startswith("====="))
+        if len(found) == most or is_sibling or left_pytest_error or not is_text:
             break
         if not (announced or is_indented):
             break
@@ -145,12 +148,17 @@ def _source_above(page: Page, index: int) -> str:
 def _python_chain(page: Page, index: int) -> tuple[int, int] | None:
     if not is_exception(page, index):
         return None
-    root = wrapper = index
-    while (earlier := _linked(page, root, -1)) is not None:
-        root = earlier
-    while (later := _linked(page, wrapper, +1)) is not None:
-        wrapper = later
+    root, wrapper = _end_of_chain(page, index, -1), _end_of_chain(page, index, +1)
     return (root, wrapper) if root != wrapper else None
+
+
+def _end_of_chain(page: Page, index: int, direction: int) -> int:
+    for _ in range(_MAX_LINKS):
+        linked = _linked(page, index, direction)
+        if linked is None:
+            break
+        index = linked
+    return index
 
 
 def _linked(page: Page, index: int, direction: int) -> int | None:
@@ -180,9 +188,9 @@ def _jvm_chain(page: Page, index: int) -> tuple[int, int] | None:
         return bool(_STACK_FRAME.match(text)) or text.lstrip().startswith("Caused by: ")
 
     top = bottom = index
-    while top > 0 and is_stack(top):
+    while top > max(0, index - _MAX_TRACEBACK) and is_stack(top):
         top -= 1
-    while bottom + 1 < len(page.lines) and is_stack(bottom + 1):
+    while bottom + 1 < min(len(page.lines), index + _MAX_TRACEBACK) and is_stack(bottom + 1):
         bottom += 1
     causes = [at for at in range(top + 1, bottom + 1) if "Caused by: " in page.lines[at].text[:30]]
     is_worded = page.signs.get(top, UNREMARKABLE).weight > Weight.LAST_WORDS

@@ -1,7 +1,7 @@
 """Follows the test runners through a step: which tests failed, and which lines are whose."""
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -12,6 +12,7 @@ from app.analysis.logs.runners import BAZEL, GO, MARKS, OTHER, PYTEST, RSPEC, Ev
 
 # A report that no mark ends is not allowed to swallow the rest of the step.
 _MAX_OPEN_REPORT = 60
+_MAX_RUNNING = 64
 _FAILURE_SECTIONS = ("FAILURES", "ERRORS")
 _HARMLESS_SECTIONS = ("RERUNS", "PASSES", "XFAILURES", "XPASSES")
 _HEADING_FRAME = re.compile(r"^(?:ERROR (?:at \w+ of|collecting) |\[doctest\] )| [(\[].*[)\]]$")
@@ -41,14 +42,19 @@ class Outcomes:
     # In the order in which they ran, as far as the log shows it.
     failed: list[Case]
     retried: list[Case]
-    # Started, and never finished. The latest comes last.
-    running: list[Case]
+    # Tests that had started and not finished, at each gap in the lines and at their end.
+    unfinished: dict[int, list[Case]]
     # Lines that tests printed and then passed, and lines that only give results.
     harmless: set[int]
     # Lines that the job evidently survived.
     survived: set[int]
     # What each test printed on the line that announced it.
     first_words: dict[int, str]
+
+    def running_at(self, index: int) -> list[Case]:
+        """The tests that started before this line and never finished, the latest last."""
+        cases = next((cases for end, cases in self.unfinished.items() if end > index), [])
+        return [case for case in cases if not case.output or case.output[0] <= index]
 
 
 def follow_tests(lines: Sequence[Line]) -> Outcomes:
@@ -63,6 +69,9 @@ class _Follower:
         self._lines = lines
         self._cases: dict[str, Case] = {}
         self._running: dict[str, Case] = {}
+        self._unfinished: dict[int, list[Case]] = {}
+        # By the line that first said so.
+        self._failed_at: dict[int, Case] = {}
         self._headings: list[Case] = []
         self._unpackaged: list[Case] = []
         self._packaged: list[Case] = []
@@ -78,6 +87,7 @@ class _Follower:
 
     def read(self, index: int, line: Line) -> None:
         if line.is_gap:
+            self._unfinished[index] = list(self._running.values())
             self._running.clear()
             self._collect([])
             return
@@ -96,8 +106,10 @@ class _Follower:
             self._harmless.update(case.output, case.report)
         failed = [case for case in cases if case.failing]
         failed.sort(key=lambda case: case.verdict or 0)
-        running = list(self._running.values())
-        return Outcomes(failed, retried, running, self._harmless, self._survived, self._first_words)
+        self._unfinished[len(self._lines)] = list(self._running.values())
+        return Outcomes(
+            failed, retried, self._unfinished, self._harmless, self._survived, self._first_words
+        )
 
     def _obey(self, mark: Mark, index: int) -> bool:
         """Act on a mark. False if the line turns out to be ordinary output."""
@@ -121,7 +133,7 @@ class _Follower:
                 return False
             case Event.INSIDE:
                 if not any(name in case.id for case in self._running.values()):
-                    self._running[name] = Case(name, OTHER)
+                    self._start(Case(name, OTHER))
                 return False
             case _:
                 return self._result(mark, name, message, index)
@@ -135,7 +147,7 @@ class _Follower:
             return False
         self._running.pop(case.id, None)
         if mark.event is Event.STARTED:
-            self._running[case.id] = case
+            self._start(case)
             self._first_words[index] = message
             case.output.append(index)
             self._collect(case.output)
@@ -163,9 +175,15 @@ class _Follower:
                 self._unpackaged.append(self._cases[key])
         return self._cases[key]
 
+    def _start(self, case: Case) -> None:
+        self._running[case.id] = case
+        if len(self._running) > _MAX_RUNNING:
+            del self._running[next(iter(self._running))]
+
     def _fail(self, case: Case, index: int, message: str) -> None:
         if not case.failing or case.verdict is None:
             case.verdict, case.session = index, self._session
+            self._failed_at[index] = case
         case.failing = case.failed_once = True
         if message:
             case.summary = (index, message)
@@ -190,16 +208,12 @@ class _Follower:
 
     def _forgive_inside(self, program: Case, index: int) -> None:
         """A program passed on another try, and so did the tests that had failed inside it."""
-        start = program.verdict or 0
-        closing = (at for at in range(start + 1, index) if self._ends_program(at))
-        end = next(closing, index)
-        for case in self._cases.values() if end > start + 1 else ():
-            if case.failing and start < (case.verdict or 0) < end:
-                case.failing = False
-
-    def _ends_program(self, index: int) -> bool:
-        mark = MARKS.first(self._lines[index].text)
-        return mark is not None and mark.runner.runs_programs
+        for at in range((program.verdict or 0) + 1, index):
+            mark = MARKS.first(self._lines[at].text)
+            if mark and mark.runner.runs_programs:
+                break
+            if at in self._failed_at:
+                self._failed_at[at].failing = False
 
     def _heading(self, runner: Runner, title: str, index: int) -> bool:
         if runner is PYTEST:
@@ -227,7 +241,7 @@ class _Follower:
 
     def _attach_headings(self) -> None:
         """A heading has no file name, so it goes to the next failed test of that name."""
-        by_name: dict[str, list[Case]] = defaultdict(list)
+        by_name: dict[str, deque[Case]] = defaultdict(deque)
         for case in self._cases.values():
             if case.runner is PYTEST and case.failed_once:
                 by_name[case.id.split("::", 1)[-1].replace("::", ".")].append(case)
@@ -235,7 +249,7 @@ class _Follower:
             name = _HEADING_FRAME.sub("", heading.id)
             namesakes = by_name.get(name) or by_name.get(name.replace("::", "."))
             if namesakes:
-                case = next((each for each in namesakes if not each.report), namesakes[-1])
+                case = namesakes.popleft() if len(namesakes) > 1 else namesakes[0]
             else:
                 case = self._case(name, PYTEST)
                 self._fail(case, heading.verdict or 0, "")
@@ -263,11 +277,12 @@ class _Follower:
 
     def _forgive_retried_session(self) -> None:
         """A retry passed without naming its tests: they are those that had just failed."""
-        if self._last_retry < 0 or self._last_pass > self._last_retry:
+        if self._last_pass > self._last_retry:
             return
-        for case in self._cases.values():
-            is_recent = case.session == self._session - 1 and case.runner is PYTEST
-            if case.failing and is_recent and self._last_retry > (case.verdict or 0):
+        for at, case in reversed(self._failed_at.items()):
+            if case.session < self._session - 1:
+                break
+            if case.runner is PYTEST and at < self._last_retry:
                 case.failing = False
 
     def _end_package(self, package: str) -> None:

@@ -40,7 +40,7 @@ TROUBLE = (
     b"/dev/kfd|-capable|not yet init|CUDA error|CUDA_ERROR|CUDA driver|cudaError|hipError"
     b"|HIP error",
     b"_STATUS_|NCCL error|GPU Hang|access fault|illegal memory|misaligned|kernel image|Watchdog",
-    b"ut of memory|oom-kill|bad_alloc|allocate memory|pace left on|quota exceeded",
+    b"ut of memory|oom-kill|bad_alloc|allocate memory|pace left on|quota exceeded|of resource",
     b"timed out|+ Timeout|Timeout (|took >|maximum execution|shutdown signal|was canceled",
     b"not found|No such file|ermission denied|not resolve|not find|Many Requests|Bad Gateway",
 )

@@ -35,7 +35,8 @@ _VARYING = tuple(
             r"|seqnum)[ =:-]{0,3}\d+",
             r"\1 N",
         ),
-        (r"\b(block|thread):? [\[(][\d,]+[\])]|' \(\d+\) ", r"\1 "),
+        (r"\b(block|thread):? [\[(][\d,]+[\])]", r"\1"),
+        (r"\(\d+\) (?=panicked)", ""),
         (r"\b\d+(?:\.\d+)? ?(?:[mµun]?s|secs?|(?:milli)?seconds?|min(?:utes?)?)\b", "<duration>"),
         (r"\b\d+(?:\.\d+)? ?[KMGT]i?B\b", "<size>"),
     )

@@ -97,8 +97,9 @@ def step_at(source: Source, found: Outline, step: FailedStep) -> Step | None:
         return Step(start, end)
     steps = [_ending_at(source, found, at) for at in ends]
     named = [each for each in steps if step.name == f"Run {each.command}"]
-    # A neighbour that shares a second with it has next to no lines of its own in the range.
-    chosen = (named or sorted(steps, key=lambda each: max(each.start, start) - each.end))[0]
+    # The step before it began earlier, and the step after it comes later in this list.
+    begun_in_time = [each for each in steps if each.start >= start]
+    chosen = (named or begun_in_time or steps)[0]
     return replace(chosen, start=max(chosen.start, start))
 
 

@@ -56,15 +56,22 @@ class _Survey:
         self._reports = 0
         # Lines that differ only in their digits are judged once.
         self._signs: dict[bytes, Sign | None] = {}
+        self._no_results: set[bytes] = set()
         self._judged: Counter[bytes] = Counter()
         self._places: dict[Sign, list[Span]] = defaultdict(list)
 
     def consider(self, group: bytes, offset: int, raw: bytes) -> None:
         shape = raw.translate(None, DIGITS)[:300]
         span = (offset, offset + len(raw))
-        if shape not in self._signs and not self._judge(group, shape, raw, span):
-            return
-        sign = self._signs[shape]
+        if group is RESULTS and shape not in self._no_results and len(self._results) < MAX_RESULTS:
+            if self._is_result(raw, span):
+                return
+            self._no_results.add(shape)
+        allowed = _FIRST_SHAPES + (offset - self._start) // _BYTES_PER_SHAPE
+        if shape not in self._signs and self._judged[group] < allowed:
+            self._judged[group] += 1
+            self._signs[shape] = sign_of(_line(raw))
+        sign = self._signs.get(shape)
         if sign and sign.weight >= Weight.COMPLAINT:
             self._places[sign].append(span)
 
@@ -80,21 +87,8 @@ class _Survey:
         windows = [(first - _BEFORE, last + _AFTER) for first, last in places[:_MAX_WINDOWS]]
         return self._results + windows
 
-    def _judge(self, group: bytes, shape: bytes, raw: bytes, span: Span) -> bool:
-        """Find the sign of a new shape, unless it is a test result or its group is too noisy."""
-        may_be_result = group is RESULTS and len(self._results) < MAX_RESULTS
-        allowed = _FIRST_SHAPES + (span[0] - self._start) // _BYTES_PER_SHAPE
-        if self._judged[group] >= allowed and not may_be_result:
-            return False
-        line = next(read_lines(raw, span[0]), None)
-        if line is None or (may_be_result and self._is_result(line, span)):
-            return False
-        self._judged[group] += 1
-        self._signs[shape] = sign_of(line)
-        return True
-
-    def _is_result(self, line: Line, span: Span) -> bool:
-        mark = MARKS.first(line.text)
+    def _is_result(self, raw: bytes, span: Span) -> bool:
+        mark = MARKS.first(_line(raw).text)
         if mark is None or mark.event not in (*_NOTEWORTHY, Event.SECTION, Event.RETRYING):
             return False
         first, last = span
@@ -106,6 +100,10 @@ class _Survey:
         if not self._results or self._results[-1] != (first, last):
             self._results.append((first, last))
         return True
+
+
+def _line(raw: bytes) -> Line:
+    return next(read_lines(raw, 0), Line(0, "", ""))
 
 
 def _merged(spans: list[Span]) -> Iterator[Span]:

@@ -123,13 +123,8 @@ _CRASHES = (
         generic=True,
     ),
     Sign(r"^\s*terminate called |^libc\+\+abi.*terminating", Weight.NAMED, Kind.CRASH, follows=1),
-    Sign(
-        r"^panic: |^fatal error: |' (?:\(\d+\) )?panicked at ",
-        Weight.BUG,
-        Kind.CRASH,
-        Fault.CODE,
-        follows=1,
-    ),
+    Sign(r"^panic: |^fatal error: ", Weight.BUG, Kind.CRASH, Fault.CODE, follows=1),
+    Sign(r"' (?:\(\d+\) )?panicked at ", Weight.BUG, follows=2),
     Sign(
         r"(?:exit code|exit status|exited with):? 137\b",
         Weight.COMPLAINT + 4,

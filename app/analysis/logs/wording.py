@@ -60,8 +60,8 @@ def excerpt(cause: Cause) -> str:
 
 
 def _no_cause(page: Page) -> str:
-    if page.tests.running:
-        test = _shortened(mask(page.tests.running[-1].id), _MAX_TEST_NAME)
+    if running := page.tests.running_at(len(page.lines) - 1):
+        test = _shortened(mask(running[-1].id), _MAX_TEST_NAME)
         return f"No error found. The log stops during {test}"
     ending = last_words(page)
     text = ending.text if ending else next((x.text for x in reversed(page.lines) if x.text), "")
