@@ -17,7 +17,8 @@ _ESCAPES = re.compile(
 _ESCAPE_SIGNS = ("^[", "␛", "travis_", "section_")
 _TIMESTAMP = re.compile(
     # `gh run view --log` puts the job and the step before the time.
-    r"(?:[^\t]{1,200}\t[^\t]{1,200}\t)?\[?\d{4}-\d\d-\d\dT[\d:.]{8,18}Z\]?(?: \d\d[OE][ +]| |$)"
+    r"(?:[^\t]{1,200}\t[^\t]{1,200}\t)?"
+    r"\[?\d{4}-\d\d-\d\dT[\d:.]{8,18}Z\]?(?: \d\d[OE][ +]|[ \xa0]|$)"
 )
 _ECHOED_SCRIPT = re.compile(r"Z (?:\x1b|\^\[)\[36;1m[^\x1b]*\[0m$")
 _PREFIXES = re.compile(
@@ -53,7 +54,7 @@ class Line:
     @property
     def is_gap(self) -> bool:
         """Stands for a part of the log that was not read."""
-        return self.shown == GAP
+        return self.shown == GAP and not self.text
 
 
 def read_lines(data: bytes, offset: int) -> Iterator[Line]:

@@ -9,6 +9,8 @@ import re2
 from app.model.errors import BadInput
 
 MAX_PATTERN = 1_000
+# One automaton for a whole table has so many states that building them takes most of the time.
+_ROWS_PER_SET = 20
 
 
 class HasRegex(Protocol):
@@ -20,22 +22,30 @@ Row = TypeVar("Row", bound=HasRegex)
 
 
 class Table(Generic[Row]):
-    """Tries all its rows in one pass over a line. The earliest row that matches wins."""
+    """Tries many rows in each pass over a line. The earliest row that matches wins."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = rows
 
     def first(self, text: str) -> Row | None:
-        matching = self._set.Match(text.encode())
-        return self.rows[min(matching)] if matching else None
+        data = text.encode()
+        for start, patterns in self._sets:
+            if matching := patterns.Match(data):
+                return self.rows[start + int(min(matching))]
+        return None
 
     @cached_property
-    def _set(self) -> Any:
-        patterns = re2.Set.SearchSet(_options(memory=16 << 20))
-        for row in self.rows:
-            patterns.Add(row.regex)
-        patterns.Compile()
-        return patterns
+    def _sets(self) -> list[tuple[int, Any]]:
+        starts = range(0, len(self.rows), _ROWS_PER_SET)
+        return [(start, _set_of(self.rows[start : start + _ROWS_PER_SET])) for start in starts]
+
+
+def _set_of(rows: Sequence[HasRegex]) -> Any:
+    patterns = re2.Set.SearchSet(_options(memory=4 << 20))
+    for row in rows:
+        patterns.Add(row.regex)
+    patterns.Compile()
+    return patterns
 
 
 def search(regex: str, text: str) -> Any:
