@@ -17,6 +17,7 @@ COMMANDS = {
     "tests": "count the results in JUnit reports",
     "lint": "find CUDA stream misuse",
     "coverage": "show or compare coverage reports",
+    "shard": "run a test shard on a GPU host",
 }
 
 

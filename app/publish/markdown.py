@@ -28,6 +28,11 @@ def render(template: str, **values: object) -> str:
     return rendered.strip() + "\n"
 
 
+def render_macro(template: str, macro: str, /, **values: object) -> str:
+    rendered: str = getattr(_environment().get_template(template).module, macro)(**values)
+    return str(rendered).strip() + "\n"
+
+
 def text(value: object) -> Markup:
     if isinstance(value, Markup):
         return value
@@ -41,6 +46,12 @@ def code(value: object) -> Markup:
     fence = _fence_for(content, shortest=1)
     padding = " " if "`" in content else ""
     return Markup(f"{fence}{padding}{content}{padding}{fence}")
+
+
+def prose(value: str) -> Markup:
+    """One of our own sentences, which may hold `code` that came from outside."""
+    parts = value.split("`")
+    return Markup("".join(code(part) if i % 2 else text(part) for i, part in enumerate(parts)))
 
 
 def cell(value: object) -> Markup:
@@ -92,5 +103,5 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(code=code, cell=cell, block=block, link=link)
-    environment.filters.update(join=join, plural=plural)
+    environment.filters.update(join=join, plural=plural, prose=prose)
     return environment

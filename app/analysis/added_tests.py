@@ -1,0 +1,23 @@
+"""Finds the tests that a change adds."""
+
+import re
+
+from app.analysis.text import decode
+from app.model.diff import FileChange
+
+_TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_(?:unit)?tests?)\.(?:py|cc|cpp|cu)$")
+_DEFINITION = re.compile(
+    r"(?: {4})?(?:async )?def (test\w*)\(|\s*(?:TYPED_)?TEST(?:_[FP])?\(\w+, *(\w+)\)"
+)
+
+
+def is_test_file(path: str) -> bool:
+    return _TEST_FILE.search(path) is not None
+
+
+def added_tests(change: FileChange, source: bytes) -> list[str]:
+    """By name. One whose definition replaces a line was only edited, or renamed."""
+    lines = decode(source).split("\n")
+    new = (each for each in change.hunks or () if not each.old_count)
+    added = (line for hunk in new for line in lines[hunk.new_start - 1 : hunk.new_end - 1])
+    return [found[1] or found[2] for line in added if (found := _DEFINITION.match(line))]

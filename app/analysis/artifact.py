@@ -1,0 +1,75 @@
+"""Reads one artifact or upload: coverage, test results and the shard runner's own files."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from tempfile import TemporaryFile
+from typing import TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from app.analysis.archive import Member, members
+from app.analysis.coverage import SNIFF_BYTES, Reading
+from app.analysis.coverage.reading import read_members
+from app.analysis.junit import is_junit, read_junit
+from app.analysis.logs.masking import mask
+from app.analysis.text import decode
+from app.model.errors import BadInput
+from app.model.manifest import MANIFEST_FILE, TRIALS_FILE, Manifest, Trial
+from app.model.tests import TestResult
+
+MOST_JSON_BYTES = 2**18
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Contents:
+    coverage: Reading = Reading()
+    tests: tuple[TestResult, ...] = ()
+    manifest: Manifest | None = None
+    trials: tuple[Trial, ...] = ()
+    problems: tuple[str, ...] = ()
+
+
+def read_artifact(path: str, name: str) -> Contents:
+    with open(path, "rb") as file:
+        found = members(name, file)
+        tests, problems = read_test_results(found)
+        manifest = _own_file(found, MANIFEST_FILE, TypeAdapter(Manifest), problems)
+        trials = _own_file(found, TRIALS_FILE, TypeAdapter(tuple[Trial, ...]), problems)
+        return Contents(
+            read_members(found, f"{name}/"), tests, manifest, trials or (), tuple(problems)
+        )
+
+
+def read_test_results(found: Iterable[Member]) -> tuple[tuple[TestResult, ...], list[str]]:
+    """The results in those members that are JUnit reports, and what is wrong with any of them."""
+    results, problems = [], []
+    for member in found:
+        try:
+            if is_junit(member.start(SNIFF_BYTES)):
+                with TemporaryFile() as report:
+                    report.writelines(member.chunks())
+                    report.seek(0)
+                    results += read_junit(report)
+        except BadInput as error:
+            problems.append(f"{member.name}: {error}")
+    return tuple(results), problems
+
+
+def _own_file(
+    found: Iterable[Member], name: str, shape: TypeAdapter[T], problems: list[str]
+) -> T | None:
+    member = next((each for each in found if each.name.rpartition("/")[2] == name), None)
+    if member is None:
+        return None
+    try:
+        content = member.start(MOST_JSON_BYTES + 1)
+        if len(content) > MOST_JSON_BYTES:
+            raise BadInput(f"larger than the limit of {MOST_JSON_BYTES >> 10} KiB")
+        return shape.validate_json(mask(decode(content)))
+    except ValidationError as error:
+        problems.append(f"{name}: {error.errors()[0]['msg']}")
+    except BadInput as error:
+        problems.append(f"{name}: {error}")
+    return None

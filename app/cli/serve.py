@@ -1,0 +1,53 @@
+import argparse
+import socket
+import sys
+
+import uvloop
+
+from app.server.http import address_of, listen
+from app.server.logging import configure_logging
+from app.server.service import Role, connected, in_background, running, until_signalled
+from app.server.settings import Settings, load_settings
+from app.server.storage import Storage, opened_storage
+
+DEFAULT_PORT = 8000
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+    parser.add_argument(
+        "--port", type=int, help=f"default: {DEFAULT_PORT}; a worker listens only if given one"
+    )
+    parser.add_argument("--role", type=Role, choices=list(Role), default=Role.ALL)
+
+
+def run(args: argparse.Namespace) -> int:
+    configure_logging()
+    settings = load_settings()
+    settings.credentials()  # A bad key is reported before anything starts.
+    listener = None
+    if args.port is not None or args.role != Role.WORKER:
+        listener = listen(args.host, DEFAULT_PORT if args.port is None else args.port)
+    with opened_storage(settings) as storage:
+        uvloop.run(_serve(settings, storage, listener, args.role))
+    return 0
+
+
+async def _serve(
+    settings: Settings, storage: Storage, listener: socket.socket | None, role: Role
+) -> None:
+    async with (
+        connected(settings, storage.url) as services,
+        in_background(storage.watch()),
+        running(services, listener, role),
+    ):
+        print(
+            f"warpwatch is running{f' at {address_of(listener)}' if listener else ''}", flush=True
+        )
+        if missing := settings.missing():
+            print(
+                f"It cannot talk to GitHub yet. Create the App as docs/install.md says, set "
+                f"{', '.join(missing)} in the environment or in .env, and start it again.",
+                file=sys.stderr,
+            )
+        await until_signalled()

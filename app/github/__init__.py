@@ -1,0 +1,1 @@
+"""The only importer of githubkit. Everything here returns model types."""

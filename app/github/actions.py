@@ -1,0 +1,55 @@
+"""Workflow runs: their jobs, logs and artifacts, and starting or stopping them."""
+
+from collections.abc import Mapping
+from typing import IO
+
+from app.github import payloads
+from app.github.routes import Routes, segment
+from app.model.ci import Artifact, Job, Run
+
+
+class Actions(Routes):
+    async def runs(self, most: int = 500, **filters: str) -> list[Run]:
+        listed = await self.session.all(
+            f"{self.root}/actions/runs", "workflow_runs", most, **filters
+        )
+        return [payloads.run(self.repository.id, each) for each in listed]
+
+    async def run(self, run_id: int) -> Run:
+        data = await self.session.get(f"{self.root}/actions/runs/{run_id}")
+        return payloads.run(self.repository.id, data)
+
+    async def jobs(self, run_id: int) -> list[Job]:
+        """Of every attempt."""
+        path = f"{self.root}/actions/runs/{run_id}/jobs"
+        listed = await self.session.all(path, "jobs", filter="all")
+        return [payloads.job(self.repository.id, each) for each in listed]
+
+    async def download_log(self, job_id: int, into: IO[bytes], most_bytes: int) -> None:
+        await self.session.download(f"{self.root}/actions/jobs/{job_id}/logs", into, most_bytes)
+
+    async def annotations(self, job_id: int) -> list[str]:
+        listed = await self.session.all(f"{self.root}/check-runs/{job_id}/annotations", most=100)
+        return [payloads.text(each.get("message")) for each in listed]
+
+    async def artifacts(self, run_id: int) -> list[Artifact]:
+        listed = await self.session.all(f"{self.root}/actions/runs/{run_id}/artifacts", "artifacts")
+        return [payloads.artifact(each) for each in listed]
+
+    async def download_artifact(self, artifact_id: int, into: IO[bytes], most_bytes: int) -> None:
+        path = f"{self.root}/actions/artifacts/{artifact_id}/zip"
+        await self.session.download(path, into, most_bytes)
+
+    async def rerun_job(self, job_id: int) -> None:
+        await self.session.write("POST", f"{self.root}/actions/jobs/{job_id}/rerun")
+
+    async def rerun_failed_jobs(self, run_id: int) -> None:
+        await self.session.write("POST", f"{self.root}/actions/runs/{run_id}/rerun-failed-jobs")
+
+    async def cancel(self, run_id: int) -> None:
+        await self.session.write("POST", f"{self.root}/actions/runs/{run_id}/cancel")
+
+    async def dispatch(self, workflow_file: str, inputs: Mapping[str, str]) -> None:
+        path = f"{self.root}/actions/workflows/{segment(workflow_file)}/dispatches"
+        body = {"ref": self.repository.default_branch, "inputs": inputs}
+        await self.session.write("POST", path, body)

@@ -1,0 +1,80 @@
+"""The App itself: who it is, where it is installed, and what GitHub has tried to deliver to it."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from githubkit import AppAuthStrategy
+
+from app.github import payloads
+from app.github.repo import RepoApi
+from app.github.session import Clock, Session
+from app.model.facts import Installation, Repository
+
+MOST_DELIVERIES = 20_000
+
+
+@dataclass(frozen=True)
+class Credentials:
+    app_id: int
+    private_key: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class DeliveryAttempt:
+    id: int
+    guid: str
+    at: datetime
+    status: int  # 0 if we did not answer
+
+
+class GitHubApp:
+    def __init__(self, api_url: str, credentials: Credentials, now: Clock) -> None:
+        self.id = credentials.app_id
+        self._auth = AppAuthStrategy(credentials.app_id, credentials.private_key)
+        self._now = now
+        self.session = Session(api_url, self._auth, now)
+        self._installations: dict[int, Session] = {}
+        self._slug: str | None = None
+
+    def repo(self, installation_id: int, repository: Repository) -> RepoApi:
+        return RepoApi(self._as_installation(installation_id), repository, self.id)
+
+    async def slug(self) -> str:
+        self._slug = self._slug or str((await self.session.get("/app"))["slug"])
+        return self._slug
+
+    async def installations(self) -> list[Installation]:
+        return [
+            payloads.installation(each) for each in await self.session.all("/app/installations")
+        ]
+
+    async def installation_on(self, repository: Repository) -> Installation | None:
+        data = await self.session.find(f"/repos/{repository.full_name}/installation")
+        return data and payloads.installation(data)
+
+    async def repositories(self, installation_id: int) -> list[Repository]:
+        session = self._as_installation(installation_id)
+        listed = await session.all("/installation/repositories", "repositories", most=20_000)
+        return [payloads.repository(each) for each in listed]
+
+    async def delivery_attempts(self, since: datetime) -> AsyncIterator[DeliveryAttempt]:
+        """Newest first."""
+        async for each in self.session.each("/app/hook/deliveries", most=MOST_DELIVERIES):
+            at = payloads.time(each["delivered_at"]) or payloads.LONG_AGO
+            if at < since:
+                return
+            yield DeliveryAttempt(each["id"], each["guid"], at, each["status_code"])
+
+    async def redeliver(self, attempt: DeliveryAttempt) -> None:
+        await self.session.write("POST", f"/app/hook/deliveries/{attempt.id}/attempts")
+
+    async def close(self) -> None:
+        for session in (self.session, *self._installations.values()):
+            await session.close()
+
+    def _as_installation(self, installation_id: int) -> Session:
+        if installation_id not in self._installations:
+            auth = self._auth.as_installation(installation_id)
+            self._installations[installation_id] = Session(self.session.api_url, auth, self._now)
+        return self._installations[installation_id]

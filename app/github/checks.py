@@ -1,0 +1,62 @@
+"""Check runs and commit statuses: other systems' to read, and ours to write."""
+
+from typing import Any
+
+from app.github import payloads
+from app.github.routes import Routes
+from app.model.check_runs import CheckRun, Light
+from app.model.ci import Check
+
+ANNOTATIONS_PER_REQUEST = 50
+
+
+class Checks(Routes):
+    async def of_others(self, sha: str) -> list[Check]:
+        repo_id, commit = self.repository.id, f"{self.root}/commits/{sha}"
+        runs = await self.session.all(f"{commit}/check-runs", "check_runs")
+        statuses = await self.session.all(f"{commit}/status", "statuses")
+        checks = [payloads.other_check(repo_id, each, self.app_id) for each in runs]
+        checks += [payloads.commit_status(repo_id, sha, each) for each in statuses]
+        return [each for each in checks if each]
+
+    async def find_ours(self, check: CheckRun, external_id: str) -> int | None:
+        path = f"{self.root}/commits/{check.head_sha}/check-runs"
+        only = {"check_name": check.name, "app_id": self.app_id, "filter": "all"}
+        listed = await self.session.all(path, "check_runs", 1000, **only)
+        return next((each["id"] for each in listed if each["external_id"] == external_id), None)
+
+    async def create(self, check: CheckRun, external_id: str) -> int:
+        body = _body(check) | {"head_sha": check.head_sha, "external_id": external_id}
+        return int((await self.session.write("POST", f"{self.root}/check-runs", body))["id"])
+
+    async def update(self, check_id: int, check: CheckRun) -> None:
+        """GitHub adds the annotations to those that it has."""
+        await self.session.write("PATCH", f"{self.root}/check-runs/{check_id}", _body(check))
+
+
+def _body(check: CheckRun) -> dict[str, Any]:
+    annotations = [
+        {
+            "path": each.path,
+            "start_line": each.first_line,
+            "end_line": each.last_line,
+            "annotation_level": "warning",
+            "title": each.title[:255],
+            "message": each.message,
+        }
+        for each in check.annotations
+    ]
+    body: dict[str, Any] = {
+        "name": check.name,
+        "status": "in_progress" if check.light == Light.PENDING else "completed",
+        "output": {"title": check.title, "summary": check.summary, "annotations": annotations},
+        "actions": [
+            {"label": each.label, "description": each.description, "identifier": each.command}
+            for each in check.buttons
+        ],
+    }
+    if check.light != Light.PENDING:
+        body["conclusion"] = str(check.light)
+    if check.details_url:
+        body["details_url"] = check.details_url
+    return body

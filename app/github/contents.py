@@ -1,0 +1,82 @@
+"""A repository's commits and files."""
+
+from dataclasses import dataclass
+from io import BytesIO
+
+from app.analysis.diff import parse_patch
+from app.github import payloads
+from app.github.errors import Refused
+from app.github.routes import Routes, segment
+from app.github.session import Json
+from app.model.diff import Diff, FileChange
+from app.model.facts import Commit, Repository
+
+MOST_COMPARED_FILES = 300
+
+
+@dataclass(frozen=True)
+class Comparison:
+    merge_base: Commit
+    ahead_by: int
+    diff: Diff | None  # None: too many files for this route
+
+
+@dataclass(frozen=True)
+class Tree:
+    blobs: dict[str, str]  # path to blob id
+    whole: bool
+
+
+class Contents(Routes):
+    async def describe(self) -> Repository:
+        return payloads.repository(await self.session.get(self.root))
+
+    async def recent_commits(self, branch: str, most: int) -> list[Commit]:
+        try:
+            listed = await self.session.all(f"{self.root}/commits", most=most, sha=branch)
+        except Refused as refusal:
+            if refusal.status in (404, 409):  # 409: the repository is empty
+                return []
+            raise
+        repo_id = self.repository.id
+        return [payloads.listed_commit(repo_id, branch, it, -age) for age, it in enumerate(listed)]
+
+    async def parents(self, sha: str) -> list[str]:
+        data = await self.session.find(f"{self.root}/git/commits/{segment(sha)}")
+        return [parent["sha"] for parent in data["parents"]] if data else []
+
+    async def compare(self, base: str, head: str) -> Comparison:
+        """From the merge base of the two, which is taken to be on the branch `base`, to `head`."""
+        path = f"{self.root}/compare/{segment(base)}...{segment(head)}"
+        data = await self.session.get(path, per_page=1)
+        files = data.get("files") or ()
+        return Comparison(
+            payloads.listed_commit(self.repository.id, base, data["merge_base_commit"]),
+            data["ahead_by"],
+            Diff(tuple(map(file_change, files))) if len(files) < MOST_COMPARED_FILES else None,
+        )
+
+    async def tree(self, ref: str, recursive: bool = True) -> Tree:
+        query = {"recursive": 1} if recursive else {}
+        data = await self.session.get(f"{self.root}/git/trees/{segment(ref)}", **query)
+        blobs = {each["path"]: each["sha"] for each in data["tree"] if each["type"] == "blob"}
+        return Tree(blobs, whole=not data["truncated"])
+
+    async def read(self, path: str, ref: str, most_bytes: int) -> bytes | None:
+        """None if there is no such file. Raises TooLarge."""
+        content = BytesIO()
+        address = f"{self.root}/contents/{'/'.join(map(segment, path.split('/')))}"
+        try:
+            raw = "application/vnd.github.raw+json"
+            await self.session.download(address, content, most_bytes, raw, ref=ref)
+        except Refused as refusal:
+            if refusal.missing:
+                return None
+            raise
+        return content.getvalue()
+
+
+def file_change(data: Json) -> FileChange:
+    # GitHub gives no patch for a pure rename either, and there no line has moved.
+    patch = data.get("patch", "" if data["status"] == "renamed" and not data["changes"] else None)
+    return parse_patch(data["filename"], data.get("previous_filename"), data["status"], patch)

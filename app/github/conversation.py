@@ -1,0 +1,73 @@
+"""Comments, reactions and issues, and who may do what."""
+
+from collections.abc import Sequence
+
+from app.github import payloads
+from app.github.routes import Routes, segment
+from app.model.facts import Issue
+from app.model.people import Role
+
+_LEGACY_ROLES = {"admin": Role.ADMIN, "write": Role.WRITE, "read": Role.READ}
+
+
+class Conversation(Routes):
+    async def our_comments(self, number: int, marker: str) -> list[int]:
+        """Anyone can paste our marker, so the author must be our App as well."""
+        listed = self.session.each(f"{self.root}/issues/{number}/comments")
+        return [
+            each["id"]
+            async for each in listed
+            if (each.get("body") or "").startswith(marker)
+            and payloads.is_bot(each.get("user"))
+            and (each.get("performed_via_github_app") or {}).get("id") == self.app_id
+        ]
+
+    async def comment(self, number: int, body: str) -> int:
+        path = f"{self.root}/issues/{number}/comments"
+        return int((await self.session.write("POST", path, {"body": body}))["id"])
+
+    async def edit(self, comment_id: int, body: str) -> None:
+        await self.session.write(
+            "PATCH", f"{self.root}/issues/comments/{comment_id}", {"body": body}
+        )
+
+    async def delete(self, comment_id: int) -> None:
+        await self.session.write("DELETE", f"{self.root}/issues/comments/{comment_id}")
+
+    async def react(self, comment_id: int, reaction: str) -> None:
+        """GitHub ignores a repeat."""
+        path = f"{self.root}/issues/comments/{comment_id}/reactions"
+        await self.session.write("POST", path, {"content": reaction})
+
+    async def role_of(self, login: str) -> Role:
+        data = await self.session.find(f"{self.root}/collaborators/{segment(login)}/permission")
+        if data is None:
+            return Role.NONE
+        # An organisation's custom role has a name of its own, and counts as its base permission.
+        exact = Role.__members__.get(str(data.get("role_name")).upper())
+        return exact or _LEGACY_ROLES.get(data["permission"], Role.NONE)
+
+    async def open_issues(self, most: int = 3000, **filters: str) -> list[Issue]:
+        listed = await self.session.all(f"{self.root}/issues", None, most, state="open", **filters)
+        return [payloads.issue(self.repository.id, it) for it in listed if "pull_request" not in it]
+
+    async def labellers(self, number: int, labels: Sequence[str]) -> list[str]:
+        """The people who put one of these labels on the issue under its present title."""
+        people: list[str] = []
+        async for event in self.session.each(f"{self.root}/issues/{number}/events", most=500):
+            if event["event"] == "renamed":
+                people.clear()
+            elif event["event"] == "labeled" and event["label"]["name"] in labels:
+                people += (
+                    [] if payloads.is_bot(event["actor"]) else [payloads.login(event["actor"])]
+                )
+        return people
+
+    async def open_issue(self, title: str, body: str) -> Issue:
+        data = await self.session.write(
+            "POST", f"{self.root}/issues", {"title": title, "body": body}
+        )
+        return payloads.issue(self.repository.id, data)
+
+    async def set_state(self, number: int, state: str) -> None:
+        await self.session.write("PATCH", f"{self.root}/issues/{number}", {"state": state})

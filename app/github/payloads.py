@@ -1,0 +1,260 @@
+"""GitHub's JSON as model types. Webhooks and the API share these shapes.
+
+Real payloads omit and null many documented fields, so only what identifies a thing is required.
+"""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from app.model.ci import Artifact, Check, Conclusion, Job, Run, Status
+from app.model.facts import Comment, Commit, Installation, Issue, PullRequest, Repository
+
+Json = Any
+
+LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
+MAX_NAME = 500
+MAX_BODY = 65_536
+
+_STATUSES = {
+    "completed": Status.DONE,
+    "in_progress": Status.RUNNING,
+    "waiting": Status.WAITING,
+    "pending": Status.PENDING,
+    "requested": Status.PENDING,
+}
+_CONCLUSIONS = {
+    "success": Conclusion.PASSED,
+    "neutral": Conclusion.PASSED,
+    "skipped": Conclusion.SKIPPED,
+    "cancelled": Conclusion.CANCELLED,
+    "stale": Conclusion.CANCELLED,
+    "timed_out": Conclusion.TIMED_OUT,
+    "action_required": Conclusion.NEEDS_APPROVAL,
+}
+_DEPLOYS = re.compile(
+    r"\bdeploy|\bpublish(?!.*\b(results?|reports?|summary|coverage|artifacts?|logs?)\b)"
+    r"|\b(create|cut|make|push|upload)[\w ]* release\b|^release$|\b(twine|docker push|to pypi)\b",
+    re.IGNORECASE,
+)
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def text(value: Json, most: int = MAX_NAME) -> str:
+    return "" if value is None else _UNSTORABLE.sub("\ufffd", str(value)[:most])
+
+
+def time(value: Json) -> datetime | None:
+    """Some payloads give seconds since 1970."""
+    if value is None:
+        return None
+    if isinstance(value, int | float):
+        return datetime.fromtimestamp(value, UTC)
+    parsed = datetime.fromisoformat(value)
+    return parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def login(user: Json) -> str:
+    return text((user or {}).get("login") or "ghost")
+
+
+def is_bot(user: Json) -> bool:
+    return (user or {}).get("type") == "Bot"
+
+
+def installation(data: Json, deleted: bool = False) -> Installation:
+    account = data.get("account") or {}
+    return Installation(
+        id=int(data["id"]),
+        account=text(account.get("login") or account.get("slug")),
+        suspended=data.get("suspended_at") is not None,
+        deleted=deleted,
+        updated_at=time(data.get("updated_at")) or LONG_AGO,
+    )
+
+
+def repository(data: Json) -> Repository:
+    return Repository(
+        id=int(data["id"]),
+        full_name=text(data["full_name"]),
+        private=bool(data.get("private", True)),
+        default_branch=text(data.get("default_branch")),
+        url=text(data.get("html_url")),
+        updated_at=time(data.get("updated_at")) or LONG_AGO,
+    )
+
+
+def pull_request(repo_id: int, data: Json) -> PullRequest:
+    head = data["head"]
+    return PullRequest(
+        repo_id=repo_id,
+        number=int(data["number"]),
+        title=text(data.get("title")),
+        body=text(data.get("body"), MAX_BODY),
+        author=login(data.get("user")),
+        url=text(data.get("html_url")),
+        open=data["state"] == "open",
+        draft=bool(data.get("draft")),
+        merged_as=text(data.get("merge_commit_sha")) if data.get("merged_at") else None,
+        head_sha=text(head["sha"]),
+        head_ref=text(head["ref"]),
+        head_repo_id=(head.get("repo") or {}).get("id"),
+        base_ref=text(data["base"]["ref"]),
+        labels=_labels(data),
+        created_at=time(data.get("created_at")) or LONG_AGO,
+        updated_at=time(data.get("updated_at")) or LONG_AGO,
+    )
+
+
+def issue(repo_id: int, data: Json) -> Issue:
+    return Issue(
+        repo_id=repo_id,
+        number=int(data["number"]),
+        title=text(data.get("title")),
+        body=text(data.get("body"), MAX_BODY),
+        author=login(data.get("user")),
+        url=text(data.get("html_url")),
+        open=data.get("state") == "open",
+        labels=_labels(data),
+        updated_at=time(data.get("updated_at")) or LONG_AGO,
+    )
+
+
+def comment(repo_id: int, number: int, data: Json) -> Comment:
+    return Comment(
+        id=int(data["id"]),
+        repo_id=repo_id,
+        number=number,
+        author=login(data.get("user")),
+        body=text(data.get("body"), MAX_BODY),
+        created_at=time(data["created_at"]) or LONG_AGO,
+    )
+
+
+def listed_commit(repo_id: int, branch: str, data: Json, position: int = 0) -> Commit:
+    details = data["commit"]
+    return Commit(
+        repo_id=repo_id,
+        branch=branch,
+        sha=text(data["sha"]),
+        title=text(details.get("message")).partition("\n")[0],
+        author=text(
+            (data.get("author") or {}).get("login") or (details["author"] or {}).get("name")
+        ),
+        pushed_at=time((details.get("committer") or {}).get("date")) or LONG_AGO,
+        position=position,
+        seen_pushed=False,
+    )
+
+
+def run(repo_id: int, data: Json) -> Run:
+    status, conclusion = _progress(data)
+    if conclusion == Conclusion.NEEDS_APPROVAL:
+        status, conclusion = Status.WAITING, None
+    created_at = time(data.get("created_at")) or LONG_AGO
+    return Run(
+        id=int(data["id"]),
+        attempt=int(data.get("run_attempt") or 1),
+        repo_id=repo_id,
+        workflow=text(data.get("name") or data.get("path")),
+        path=text(data.get("path")),
+        title=text(data.get("display_title")),
+        event=text(data.get("event")),
+        head_sha=text(data["head_sha"]),
+        head_branch=text(data.get("head_branch")),
+        from_fork=(data.get("head_repository") or {}).get("id") != repo_id,
+        status=status,
+        conclusion=conclusion,
+        url=text(data.get("html_url")),
+        created_at=created_at,
+        updated_at=time(data.get("updated_at")) or created_at,
+    )
+
+
+def job(repo_id: int, data: Json) -> Job:
+    status, conclusion = _progress(data)
+    steps = data.get("steps") or ()
+    failed = [step for step in steps if step.get("conclusion") in ("failure", "timed_out")]
+    first = failed[0] if failed else {}
+    name, runner = text(data["name"]), text(data.get("runner_name")) or None
+    return Job(
+        id=int(data["id"]),
+        run_id=int(data["run_id"]),
+        attempt=int(data.get("run_attempt") or 1),
+        repo_id=repo_id,
+        head_sha=text(data["head_sha"]),
+        workflow=text(data.get("workflow_name")),
+        name=name,
+        status=status,
+        conclusion=conclusion,
+        labels=tuple(text(label) for label in data.get("labels") or ()),
+        runner=runner,
+        url=text(data.get("html_url")),
+        created_at=time(data.get("created_at") or data.get("started_at")) or LONG_AGO,
+        started_at=time(data.get("started_at")),
+        completed_at=time(data.get("completed_at")),
+        failed_steps=tuple(text(step.get("name")) for step in failed),
+        step_number=first.get("number"),
+        step_started_at=time(first.get("started_at")),
+        step_completed_at=time(first.get("completed_at")),
+        deploys=any(_DEPLOYS.search(text(each.get("name"))) for each in (data, *steps)),
+    )
+
+
+def other_check(repo_id: int, data: Json, own_app_id: int | None) -> Check | None:
+    """None for our own check runs, and for those that only mirror an Actions job."""
+    app = data.get("app") or {}
+    mirror = app.get("slug") == "github-actions" and "/job" in text(data.get("details_url"))
+    if mirror or (own_app_id is not None and app.get("id") == own_app_id):
+        return None
+    status, conclusion = _progress(data)
+    return Check(
+        repo_id=repo_id,
+        head_sha=text(data["head_sha"]),
+        app_id=int(app.get("id") or 0),
+        name=text(data["name"]),
+        id=int(data["id"]),
+        status=status,
+        conclusion=conclusion,
+        summary=text((data.get("output") or {}).get("title"), 200),
+        url=text(data.get("html_url")),
+        updated_at=time(data.get("completed_at") or data.get("started_at")) or LONG_AGO,
+    )
+
+
+def commit_status(repo_id: int, sha: str, data: Json) -> Check:
+    pending = data["state"] == "pending"
+    return Check(
+        repo_id=repo_id,
+        head_sha=text(sha),
+        app_id=0,
+        name=text(data.get("context") or "default"),
+        id=int(data["id"]),
+        status=Status.RUNNING if pending else Status.DONE,
+        conclusion=None if pending else _CONCLUSIONS.get(data["state"], Conclusion.FAILED),
+        summary=text(data.get("description"), 200),
+        url=text(data.get("target_url")),
+        updated_at=time(data.get("updated_at")) or LONG_AGO,
+    )
+
+
+def artifact(data: Json) -> Artifact:
+    return Artifact(
+        id=int(data["id"]),
+        name=text(data["name"]),
+        size=int(data["size_in_bytes"]),
+        expired=bool(data.get("expired")),
+        created_at=time(data.get("created_at")) or LONG_AGO,
+    )
+
+
+def _labels(data: Json) -> tuple[str, ...]:
+    return tuple(sorted(text(label["name"]) for label in data.get("labels") or ()))
+
+
+def _progress(data: Json) -> tuple[Status, Conclusion | None]:
+    """A conclusion that we do not know is a failure."""
+    status = _STATUSES.get(data.get("status"), Status.QUEUED)
+    if status != Status.DONE:
+        return status, None
+    return status, _CONCLUSIONS.get(data.get("conclusion"), Conclusion.FAILED)

@@ -1,0 +1,23 @@
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from app.github.session import Session
+from app.model.facts import Repository
+
+
+@dataclass(frozen=True)
+class Routes:
+    """One group of a repository's routes."""
+
+    session: Session
+    repository: Repository
+    app_id: int | None
+
+    @property
+    def root(self) -> str:
+        return f"/repos/{self.repository.full_name}"
+
+
+def segment(name: str) -> str:
+    """A name as one part of a path, whatever it holds."""
+    return quote(name, safe="").replace(".", "%2E") if name in (".", "..") else quote(name, safe="")

@@ -1,0 +1,44 @@
+"""Self-hosted runners. Both scopes need a permission that the App does not have by default."""
+
+from app.github.errors import Refused
+from app.github.routes import Routes, segment
+from app.github.session import Json
+from app.model.ci import ListedRunner
+from app.model.fleet import Listing
+
+
+class Runners(Routes):
+    async def listing(self) -> Listing:
+        own, shared = (
+            await self._list(of_organisation=False),
+            await self._list(of_organisation=True),
+        )
+        return Listing(
+            (*(own or ()), *(shared or ())), whole=own is not None and shared is not None
+        )
+
+    async def remove_label(self, runner_id: int, of_organisation: bool, label: str) -> None:
+        path = f"{self._scope(of_organisation)}/{runner_id}/labels/{segment(label)}"
+        await self.session.write("DELETE", path)
+
+    async def add_label(self, runner_id: int, of_organisation: bool, label: str) -> None:
+        path = f"{self._scope(of_organisation)}/{runner_id}/labels"
+        await self.session.write("POST", path, {"labels": [label]})
+
+    async def _list(self, of_organisation: bool) -> list[ListedRunner] | None:
+        try:
+            listed = await self.session.all(self._scope(of_organisation), "runners", most=10_000)
+        except Refused:
+            return None
+        return [_runner(each, of_organisation) for each in listed]
+
+    def _scope(self, of_organisation: bool) -> str:
+        scope = f"/orgs/{self.repository.owner}" if of_organisation else self.root
+        return f"{scope}/actions/runners"
+
+
+def _runner(data: Json, of_organisation: bool) -> ListedRunner:
+    labels = tuple(label["name"] for label in data["labels"])
+    return ListedRunner(
+        data["id"], data["name"], data["status"] == "online", labels, of_organisation
+    )

@@ -1,0 +1,1 @@
+"""Brings facts in: webhooks, what they point to, and what they missed."""

@@ -1,0 +1,70 @@
+"""Reads what a pull request's head changes."""
+
+from contextlib import suppress
+
+from app.analysis.added_tests import added_tests, is_test_file
+from app.github.errors import Refused, TooLarge
+from app.github.pulls import MOST_LISTED_FILES
+from app.intake.hazards import find_hazards
+from app.model.change import Change
+from app.model.diff import Diff
+from app.model.facts import PullRequest
+from app.model.tasks import ReadChange, Reconcile, SyncCommit
+from app.publish.context import Repo
+from app.store import facts, pulls, queue, results
+
+MOST_TEST_FILES = 10
+MOST_TEST_FILE_BYTES = 2**21
+
+
+async def read_change(repo: Repo, task: ReadChange) -> None:
+    async with repo.database.transaction() as connection:
+        pull = await pulls.get(connection, repo.id, task.number)
+        if pull is None or await pulls.change_of(connection, pull):
+            return
+    try:
+        change = await _read(repo, pull)
+    except Refused as refusal:
+        if not refusal.missing:
+            raise
+        change = Change(merge_base="", diff=Diff())  # The branches share no history.
+    async with repo.database.transaction() as connection:
+        if change:
+            await pulls.save_change(connection, pull, change)
+        else:
+            await pulls.doubt(connection, [(repo.id, pull.number)])
+        await queue.add(connection, Reconcile(repo.id, pull.number), pace=queue.URGENT)
+
+
+async def _read(repo: Repo, pull: PullRequest) -> Change | None:
+    """None if the head moved meanwhile."""
+    comparison = await repo.github.contents.compare(pull.base_ref, pull.head_sha)
+    merge_base, diff = comparison.merge_base, comparison.diff
+    if diff is None:
+        diff = await repo.github.pulls.files(pull.number)
+        if (await repo.github.pulls.get(pull.number)).head_sha != pull.head_sha:
+            return None
+    async with repo.database.transaction() as connection:
+        await facts.save(connection, [merge_base])
+        if not await results.runs_on(connection, repo.id, merge_base.sha):
+            await queue.add(connection, SyncCommit(repo.id, merge_base.sha))
+    hazards, not_linted, *_ = await find_hazards(repo, pull, merge_base.sha, diff)
+    return Change(
+        merge_base.sha,
+        diff,
+        whole=len(diff.files) < MOST_LISTED_FILES,
+        hazards=tuple(hazards),
+        not_linted=tuple(not_linted),
+        added_tests=tuple(await _added_tests(repo, pull, diff)),
+    )
+
+
+async def _added_tests(repo: Repo, pull: PullRequest, diff: Diff) -> list[str]:
+    names = []
+    for file in [it for it in diff.files if it.added_lines and is_test_file(it.path)][
+        :MOST_TEST_FILES
+    ]:
+        with suppress(TooLarge):
+            source = await repo.github.contents.read(file.path, pull.head_sha, MOST_TEST_FILE_BYTES)
+            names += added_tests(file, source or b"")
+    return names

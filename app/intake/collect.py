@@ -1,0 +1,123 @@
+"""Collects a run: its jobs as GitHub has them, and the reports in its artifacts."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from tempfile import NamedTemporaryFile
+
+from app.analysis.artifact import Contents, read_artifact
+from app.github.errors import Refused, TooLarge
+from app.intake import follow_up
+from app.intake.readers import read_apart
+from app.intake.reports import ReportKeeper
+from app.model.ci import Artifact, Job, Run, Status
+from app.model.errors import BadInput
+from app.model.tasks import CollectRun, Reconcile
+from app.model.trials import run_title
+from app.publish.context import Repo
+from app.store import artifacts, facts, queue, results, trials
+from app.verdict import artifacts as choice
+
+MOST_WORKFLOW_BYTES = 2**20
+_CHECKS_OUT_HEAD = re.compile(rb"^\s*ref:.*(pull_request\.head\.(sha|ref)|github\.head_ref)", re.M)
+
+
+async def collect_run(repo: Repo, task: CollectRun) -> None:
+    async with repo.database.transaction() as connection:
+        run = await results.newest_attempt(connection, task.run_id)
+        if run is None or (run.id, run.attempt) in await results.collected(connection, [run.id]):
+            return
+        jobs = await results.jobs_of(connection, run)
+    finished = run.status == Status.DONE
+    if finished:
+        jobs = await _sync_jobs(repo, run)
+    elif any(job.status == Status.RUNNING for job in jobs) or all(job.completed_at for job in jobs):
+        return  # A later event brings us back.
+    if run.event == "workflow_dispatch" and run.path.endswith(
+        f"/{repo.policy.reruns.diagnose_workflow}"
+    ):
+        await _collect_trials(repo, run)
+    else:
+        await _collect_reports(repo, run, jobs)
+    tested_merge = finished and await _tested_a_merge(repo, run)
+    async with repo.database.transaction() as connection:
+        if finished:
+            await results.mark_collected(connection, run, tested_merge)
+        await follow_up.affected_by(connection, repo.id, run.head_sha, run, queue.URGENT)
+
+
+async def _sync_jobs(repo: Repo, run: Run) -> list[Job]:
+    """Their events may be late or lost."""
+    asked_at = repo.now()
+    jobs = await repo.github.actions.jobs(run.id)
+    async with repo.database.transaction() as connection:
+        await facts.save(connection, jobs, read_at=asked_at)
+        tasks = await follow_up.of_results(connection, jobs)
+        await queue.add_each(connection, (it for it in tasks if not isinstance(it[0], CollectRun)))
+    return jobs
+
+
+async def _collect_reports(repo: Repo, run: Run, jobs: list[Job]) -> None:
+    async with repo.database.transaction() as connection:
+        seen = [
+            it
+            for it in await artifacts.on(connection, repo.id, run.head_sha)
+            if it.run_id == run.id
+        ]
+    known, spent = {each.id for each in seen}, sum(each.size for each in seen if each.downloaded)
+    keeper = ReportKeeper(repo, run.head_sha, run)
+    listed = [each for each in await repo.github.actions.artifacts(run.id) if each.id not in known]
+    for artifact in sorted(listed, key=lambda each: each.size):
+        wanted = choice.may_hold_reports(artifact)
+        skipped = choice.why_skipped(artifact, spent) if wanted else None
+        if skipped or not wanted:
+            async with repo.database.transaction() as connection:
+                await artifacts.save(connection, run, artifact, problem=skipped)
+            continue
+        spent += artifact.size
+        contents = await _read(repo, artifact)
+        owners = choice.possible_owners(artifact, jobs, contents.manifest)
+        if all(job.status == Status.DONE for job in owners):
+            await keeper.keep_artifact(run, artifact, contents, owners)
+
+
+async def _read(repo: Repo, artifact: Artifact) -> Contents:
+    with NamedTemporaryFile() as file:
+        try:
+            await repo.github.actions.download_artifact(artifact.id, file, choice.MOST_BYTES)
+            return await read_apart(read_artifact, file.name, artifact.name)
+        except TooLarge:
+            problem = f"it is larger than the limit of {choice.MOST_BYTES >> 20} MiB"
+        except Refused as refusal:
+            problem = "it is gone" if refusal.missing else refusal.reason
+        except BadInput as error:
+            problem = str(error)
+    return Contents(problems=(problem,))
+
+
+async def _collect_trials(repo: Repo, run: Run) -> None:
+    number = run.title.rpartition(" ")[2]
+    if (
+        run.status != Status.DONE
+        or not number.isdecimal()
+        or run.title != run_title(int(number[:18]))
+    ):
+        return
+    async with repo.database.transaction() as connection:
+        asked = await trials.get(connection, repo.id, int(number))
+    if asked is None:
+        return
+    listed = (await repo.github.actions.artifacts(run.id))[:5]
+    found = [trial for artifact in listed for trial in (await _read(repo, artifact)).trials]
+    async with repo.database.transaction() as connection:
+        await trials.save(connection, replace(asked, url=run.url, results=tuple(found)))
+        await queue.add(connection, Reconcile(repo.id, asked.number), pace=queue.URGENT)
+
+
+async def _tested_a_merge(repo: Repo, run: Run) -> bool:
+    """A `pull_request` run tests a merge into base, unless its workflow checks out the head."""
+    workflow = None
+    if run.event == "pull_request" and run.path:
+        with suppress(TooLarge):
+            workflow = await repo.github.contents.read(run.path, run.head_sha, MOST_WORKFLOW_BYTES)
+    return run.event == "pull_request" and not _CHECKS_OUT_HEAD.search(workflow or b"")

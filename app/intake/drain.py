@@ -1,0 +1,68 @@
+"""Turns stored deliveries into facts and tasks, a batch in each transaction."""
+
+from collections.abc import Sequence
+
+import structlog
+
+from app.intake import follow_up
+from app.intake.events import Event, News, read_event
+from app.intake.webhook import parse_json
+from app.model.tasks import Onboard, Reconcile, Task
+from app.publish.context import Services
+from app.store import deliveries, facts, ledger, pulls, queue, repos
+from app.store.database import Connection, is_outage, lock
+from app.store.deliveries import Delivery
+
+log = structlog.get_logger()
+
+BATCH = 200
+BATCH_BYTES = 8 * 2**20
+
+
+async def drain(services: Services) -> int:
+    """Process one batch, and return its size. A bad delivery is kept, and holds up no other."""
+    async with services.database.transaction() as connection:
+        # With one drain at a time, a job's event and its pull request's cannot miss each other.
+        await lock(connection, "drain")
+        batch = await deliveries.oldest_pending(connection, BATCH, BATCH_BYTES)
+        if batch and await _attempt(connection, services, batch) is not None:
+            for delivery in batch:
+                if error := await _attempt(connection, services, [delivery]):
+                    log.error(
+                        "delivery failed", delivery=delivery.id, kind=delivery.event, error=error
+                    )
+                    await deliveries.finish(connection, [delivery.id], error)
+    return len(batch)
+
+
+async def _attempt(
+    connection: Connection, services: Services, batch: Sequence[Delivery]
+) -> str | None:
+    """Return why the batch cannot be processed, having changed nothing."""
+    try:
+        async with connection.begin_nested():
+            news = News()
+            for each in batch:
+                read_event(each.event, Event(each.id, parse_json(each.body), services.app_id), news)
+            await _record(connection, news)
+            await deliveries.finish(connection, [each.id for each in batch])
+    except Exception as error:
+        if is_outage(error):
+            raise
+        cause = f"the payload has no {error}" if isinstance(error, KeyError) else repr(error)
+        return cause[:500].replace("\0", "")
+    return None
+
+
+async def _record(connection: Connection, news: News) -> None:
+    await facts.save(connection, news.facts)
+    await pulls.doubt(connection, news.changed_pulls)
+    tasks: list[Task] = [*news.tasks]
+    tasks += map(Onboard, await repos.note_installations(connection, news.installed))
+    for installation_id in news.changed_installations:
+        tasks += map(Onboard, await repos.of_installation(connection, installation_id))
+    for repo_id, number, comment_id in news.changed_comments:
+        if await ledger.doubt_published(connection, repo_id, number, comment_id):
+            tasks.append(Reconcile(repo_id, number))
+    paced = [(task, queue.URGENT) for task in tasks]
+    await queue.add_each(connection, paced + await follow_up.of_results(connection, news.facts))

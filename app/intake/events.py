@@ -1,0 +1,194 @@
+"""Reads a webhook as facts, and as hints of what to look at. No I/O."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from app.github import payloads
+from app.github.payloads import Json
+from app.model.ci import Runner
+from app.model.codecov import CODECOV_PATHS
+from app.model.facts import Comment, Commit, Head
+from app.model.settings import POLICY_PATH
+from app.model.tasks import Onboard, ReadSettings, Reconcile, Task, VetIssue
+from app.verdict.notices import is_notice
+
+_SETTINGS_PATHS = {POLICY_PATH, *CODECOV_PATHS}
+
+
+@dataclass
+class News:
+    facts: list[object] = field(default_factory=list)
+    tasks: list[Task] = field(default_factory=list)
+    installed: dict[int, int] = field(default_factory=dict)  # repository to installation
+    changed_installations: set[int] = field(default_factory=set)
+    changed_pulls: set[tuple[int, int]] = field(default_factory=set)
+    changed_comments: set[tuple[int, int, int]] = field(default_factory=set)  # repo, pull, comment
+
+
+@dataclass(frozen=True)
+class Event:
+    delivery_id: str
+    payload: Json
+    own_app_id: int | None
+
+    @property
+    def action(self) -> str:
+        return str(self.payload.get("action"))
+
+    @property
+    def repo_id(self) -> int:
+        return int(self.payload["repository"]["id"])
+
+
+def read_event(name: str, event: Event, news: News) -> None:
+    """Add to `news`. An event that we do not use adds nothing."""
+    if name not in _READERS:
+        return
+    if repository := event.payload.get("repository"):
+        news.facts.append(payloads.repository(repository))
+        if installation := event.payload.get("installation"):
+            news.installed[event.repo_id] = int(installation["id"])
+    _READERS[name](event, news)
+
+
+def _installation(event: Event, news: News) -> None:
+    installation = payloads.installation(event.payload["installation"], event.action == "deleted")
+    news.facts.append(installation)
+    added = event.payload.get("repositories") or event.payload.get("repositories_added") or ()
+    for repository in map(payloads.repository, added):
+        news.facts.append(repository)
+        news.installed[repository.id] = installation.id
+    # These events have no time to order them by, so GitHub is asked what holds now.
+    removed = event.payload.get("repositories_removed") or ()
+    news.tasks += [Onboard(int(each["id"])) for each in (*added, *removed)]
+    if "repositories_added" not in event.payload:
+        news.changed_installations.add(installation.id)
+
+
+def _repository(event: Event, news: News) -> None:
+    news.tasks.append(Onboard(event.repo_id))
+
+
+def _pull_request(event: Event, news: News) -> None:
+    pull = payloads.pull_request(event.repo_id, event.payload["pull_request"])
+    news.facts += [pull, Head(pull.repo_id, pull.number, pull.head_sha, pull.updated_at)]
+    news.changed_pulls.add((pull.repo_id, pull.number))
+    news.tasks.append(Reconcile(pull.repo_id, pull.number))
+
+
+def _pull_request_review(event: Event, news: News) -> None:
+    news.tasks.append(Reconcile(event.repo_id, int(event.payload["pull_request"]["number"])))
+
+
+def _issue_comment(event: Event, news: News) -> None:
+    issue, data = event.payload["issue"], event.payload["comment"]
+    if "pull_request" not in issue:
+        return
+    comment = payloads.comment(event.repo_id, int(issue["number"]), data)
+    if not payloads.is_bot(data.get("user")):
+        if event.action == "created" and "@" in comment.body:
+            news.facts.append(comment)
+            news.tasks.append(Reconcile(comment.repo_id, comment.number))
+    elif event.action == "deleted" or not payloads.is_bot(event.payload.get("sender")):
+        news.changed_comments.add((comment.repo_id, comment.number, comment.id))
+
+
+def _issues(event: Event, news: News) -> None:
+    issue = payloads.issue(event.repo_id, event.payload["issue"])
+    former_title = ((event.payload.get("changes") or {}).get("title") or {}).get("from", "")
+    if is_notice(issue.title) or is_notice(former_title):
+        gone = event.action in ("deleted", "transferred")
+        news.facts.append(replace(issue, open=False) if gone else issue)
+        news.tasks.append(VetIssue(issue.repo_id, issue.number))
+
+
+def _push(event: Event, news: News) -> None:
+    payload = event.payload
+    branch = payloads.text(payload["ref"]).removeprefix("refs/heads/")
+    if branch.startswith("refs/") or payload.get("deleted"):
+        return
+    listed = payload.get("commits") or []
+    tip = payload.get("head_commit") or {"id": payload["after"]}
+    pushed_at = payloads.time(payload["repository"].get("pushed_at")) or payloads.LONG_AGO
+    for position, each in enumerate([*(it for it in listed if it["id"] != tip["id"]), tip]):
+        title = payloads.text(each.get("message")).partition("\n")[0]
+        author = each.get("author") or {}
+        name = payloads.text(author.get("username") or author.get("name"))
+        news.facts.append(
+            Commit(
+                event.repo_id, branch, payloads.text(each["id"]), title, name, pushed_at, position
+            )
+        )
+    touched = {
+        path
+        for it in (*listed, tip)
+        for how in ("added", "modified", "removed")
+        for path in it.get(how) or ()
+    }
+    if branch == payload["repository"].get("default_branch") and (
+        payload.get("forced") or touched & _SETTINGS_PATHS
+    ):
+        news.tasks.append(ReadSettings(event.repo_id))
+
+
+def _workflow_run(event: Event, news: News) -> None:
+    news.facts.append(payloads.run(event.repo_id, event.payload["workflow_run"]))
+
+
+def _workflow_job(event: Event, news: News) -> None:
+    job = payloads.job(event.repo_id, event.payload["workflow_job"])
+    news.facts.append(job)
+    if job.runner and job.self_hosted:
+        news.facts.append(
+            Runner(job.repo_id, job.runner, job.hardware, job.started_at or job.created_at)
+        )
+
+
+def _check_run(event: Event, news: News) -> None:
+    data = event.payload["check_run"]
+    if check := payloads.other_check(event.repo_id, data, event.own_app_id):
+        news.facts.append(check)
+    elif event.action in ("requested_action", "rerequested"):
+        _pressed_button(event, data, news)
+
+
+def _pressed_button(event: Event, check: Json, news: News) -> None:
+    """A button stands for a comment. Our check runs' external ids start with the pull request."""
+    number = payloads.text(check.get("external_id")).partition(":")[0]
+    if not number.isdecimal():
+        return
+    if event.action == "requested_action":
+        command = payloads.text(event.payload["requested_action"]["identifier"])
+        news.facts.append(
+            Comment(
+                id=-(int(check["id"]) << 16 | zlib.crc32(event.delivery_id.encode()) >> 16),
+                repo_id=event.repo_id,
+                number=int(number),
+                author=payloads.login(event.payload.get("sender")),
+                body=f"@bot {command}",
+                created_at=payloads.time(check.get("completed_at")) or payloads.LONG_AGO,
+                pressed_on=payloads.text(check["head_sha"]),
+            )
+        )
+    news.tasks.append(Reconcile(event.repo_id, int(number)))
+
+
+def _status(event: Event, news: News) -> None:
+    news.facts.append(payloads.commit_status(event.repo_id, event.payload["sha"], event.payload))
+
+
+_READERS: dict[str, Callable[[Event, News], None]] = {
+    "installation": _installation,
+    "installation_repositories": _installation,
+    "repository": _repository,
+    "pull_request": _pull_request,
+    "pull_request_review": _pull_request_review,
+    "issue_comment": _issue_comment,
+    "issues": _issues,
+    "push": _push,
+    "workflow_run": _workflow_run,
+    "workflow_job": _workflow_job,
+    "check_run": _check_run,
+    "status": _status,
+}

@@ -1,0 +1,57 @@
+"""What new results call for: a log to read, a run to collect, a pull request to look at."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from app.model.ci import Check, Conclusion, Job, Run, Status
+from app.model.tasks import CollectRun, ReadLog, Reconcile, Task
+from app.store import pulls, queue
+from app.store.database import Connection
+from app.store.queue import Pace
+
+# Older pull requests are not looked at again only because base has moved.
+ACTIVE_FOR = timedelta(days=7)
+
+
+async def of_results(
+    connection: Connection, facts: Sequence[object], urgent: bool = False
+) -> list[tuple[Task, Pace]]:
+    results = [each for each in facts if isinstance(each, Job | Run | Check)]
+    if not results:
+        return []
+    tasks = [task for each in results for task in _to_fetch(each)]
+    pressing = {(each.repo_id, each.head_sha) for each in results if _is_pressing(each)}
+    commits = {(each.repo_id, each.head_sha) for each in results}
+    for repo_id, sha, number in await pulls.open_at(connection, commits):
+        pace = queue.URGENT if urgent or (repo_id, sha) in pressing else queue.COALESCED
+        tasks.append((Reconcile(repo_id, number), pace))
+    return tasks
+
+
+async def affected_by(
+    connection: Connection, repo_id: int, sha: str, run: Run | None, pace: Pace
+) -> None:
+    """Queue a look at the pull requests whose head, or whose base, has something new."""
+    numbers = [number for _, _, number in await pulls.open_at(connection, [(repo_id, sha)])]
+    tasks: list[tuple[Task, Pace]] = [(Reconcile(repo_id, number), pace) for number in numbers]
+    if run and run.of_branch:
+        since = run.created_at - ACTIVE_FOR
+        waiting = await pulls.awaiting_base(connection, repo_id, run.head_branch, since)
+        tasks += [(Reconcile(repo_id, number), queue.COALESCED) for number in waiting]
+    await queue.add_each(connection, tasks)
+
+
+def _to_fetch(result: Job | Run | Check) -> Iterator[tuple[Task, Pace]]:
+    if isinstance(result, Run) and result.status == Status.DONE:
+        yield CollectRun(result.repo_id, result.id), queue.PROMPT
+    if isinstance(result, Job) and result.status == Status.DONE and not result.clone:
+        # A run that a stalled job holds open has artifacts worth reading too.
+        yield CollectRun(result.repo_id, result.run_id), queue.COALESCED
+        # A push cancels hundreds of jobs. Those are read only if a verdict asks for them.
+        if result.red and result.conclusion != Conclusion.CANCELLED:
+            yield ReadLog(result.repo_id, result.id), queue.URGENT
+
+
+def _is_pressing(result: Job | Run | Check) -> bool:
+    """A failed job is not: its log is read first, and that brings the look."""
+    return isinstance(result, Check) and result.status == Status.DONE

@@ -1,0 +1,71 @@
+"""Fetches and reads a failed job's log. Only the finding is kept."""
+
+from dataclasses import replace
+from datetime import timedelta
+from tempfile import NamedTemporaryFile
+
+from app.analysis.job_log import ending_in, read_job_log
+from app.github.errors import Refused, TooLarge, Unavailable
+from app.intake import follow_up
+from app.intake.readers import read_apart
+from app.model.ci import Conclusion, Job
+from app.model.diagnosis import CustomPattern, Fault
+from app.model.errors import BadInput
+from app.model.evidence import Ending, Finding
+from app.model.tasks import ReadLog
+from app.publish.context import Repo
+from app.store import queue, repos, results
+
+MOST_LOG_BYTES = 2**30
+# A log can appear a little after its job has ended.
+LOG_DELAY = timedelta(minutes=1)
+
+
+async def read_log(repo: Repo, task: ReadLog) -> None:
+    async with repo.database.transaction() as connection:
+        job = await results.job(connection, task.job_id)
+        if job is None or await results.has_finding(connection, job.id):
+            return
+    finding = await examine(repo, job)
+    # Quarantine needs to know who else is online before the verdict asks for a rerun.
+    sick = finding.diagnosis is not None and finding.diagnosis.fault == Fault.MACHINE
+    listing = await repo.github.runners.listing() if sick and repo.policy.quarantine.label else None
+    async with repo.database.transaction() as connection:
+        if listing:
+            await repos.update(connection, repo.id, listing=listing, listed_at=repo.now())
+        await results.save_finding(connection, job, finding, repo.now())
+        run = await results.newest_attempt(connection, job.run_id)
+        await follow_up.affected_by(connection, repo.id, job.head_sha, run, queue.URGENT)
+
+
+async def examine(repo: Repo, job: Job) -> Finding:
+    if job.conclusion == Conclusion.CANCELLED and job.runner is None:
+        return Finding()
+    # A failed step means that the job ended by itself. Otherwise GitHub ended it, and says why.
+    ending = (
+        None
+        if job.conclusion == Conclusion.FAILED and job.failed_steps
+        else await _ending(repo, job)
+    )
+    if job.conclusion == Conclusion.CANCELLED and ending != Ending.TIMED_OUT:
+        return Finding(ending=ending)
+    with NamedTemporaryFile() as log:
+        try:
+            await repo.github.actions.download_log(job.id, log, MOST_LOG_BYTES)
+            patterns = [CustomPattern(**dict(each)) for each in repo.policy.logs.patterns]
+            return replace(await read_apart(read_job_log, log.name, job, patterns), ending=ending)
+        except (BadInput, TooLarge):
+            return Finding(ending=ending)
+        except Refused as refusal:
+            ending = ending or await _ending(repo, job)
+            just_ended = job.completed_at and repo.now() - job.completed_at < LOG_DELAY
+            if refusal.status == 404 and ending is None and just_ended:
+                raise Unavailable("the log is not there yet") from None
+            return Finding(ending=ending)
+
+
+async def _ending(repo: Repo, job: Job) -> Ending | None:
+    try:
+        return ending_in(await repo.github.actions.annotations(job.id))
+    except Refused:
+        return None

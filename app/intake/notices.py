@@ -1,0 +1,35 @@
+"""Anyone can open an issue. It counts only if a maintainer made or labelled it."""
+
+from app.intake.follow_up import ACTIVE_FOR
+from app.model.facts import Issue
+from app.model.people import Role
+from app.model.tasks import Reconcile, VetIssue
+from app.publish.context import Repo
+from app.store import history, pulls, queue
+
+# Labels such as `triaged` or `invalid` are no endorsement.
+ENDORSING_LABELS = ("skipped", "disabled", "unstable", "flaky")
+
+
+async def vet_issue(repo: Repo, task: VetIssue) -> None:
+    async with repo.database.transaction() as connection:
+        issue = await history.issue(connection, repo.id, task.number)
+    if issue is None:
+        return
+    trusted = issue.open and await _has_maintainer_behind_it(repo, issue)
+    branch, since = repo.repository.default_branch, repo.now() - ACTIVE_FOR
+    async with repo.database.transaction() as connection:
+        await history.record_vetting(connection, issue, trusted)
+        numbers = await pulls.awaiting_base(connection, repo.id, branch, since)
+        await queue.add(
+            connection, *(Reconcile(repo.id, it) for it in numbers), pace=queue.COALESCED
+        )
+
+
+async def _has_maintainer_behind_it(repo: Repo, issue: Issue) -> bool:
+    conversation = repo.github.conversation
+    if await conversation.role_of(issue.author) >= Role.WRITE:
+        return True
+    labels = [label for label in issue.labels if label.lower() in ENDORSING_LABELS]
+    people = await conversation.labellers(issue.number, labels) if labels else []
+    return any([await conversation.role_of(login) >= Role.WRITE for login in set(people)])

@@ -1,0 +1,105 @@
+"""Stores the test results and coverage of one commit, under the repository's own paths."""
+
+import asyncio
+from collections.abc import Sequence
+
+from app.analysis.artifact import Contents
+from app.analysis.coverage import Mapped, PathMapper, Reading
+from app.model.ci import Artifact, Job, Run
+from app.model.coverage_records import CoverageRecord
+from app.model.evidence import Execution, Reported, Slot
+from app.model.tests import Outcome
+from app.publish.context import Repo
+from app.store import artifacts, coverage, test_results
+from app.store.test_results import Origin
+from app.verdict.artifacts import shard_name
+from app.verdict.gpu_jobs import looks_like_gpu, uses_gpu
+
+MOST_NAMED_TESTS = 2000
+MOST_UNMAPPED = 1000
+
+
+class ReportKeeper:
+    def __init__(self, repo: Repo, sha: str, run: Run | None) -> None:
+        self._repo = repo
+        self._sha = sha
+        self._run = run
+        self._trees: dict[str, list[str]] = {}
+
+    async def keep_artifact(
+        self, run: Run, artifact: Artifact, contents: Contents, owners: Sequence[Job]
+    ) -> None:
+        job = owners[0] if len(owners) == 1 else None
+        reported, name = _reported(contents), shard_name(artifact)
+        on_gpu = self._on_gpu(job, reported) if job else looks_like_gpu(name, "")
+        source = f"artifact:{artifact.id}"
+        mapped = await self.map_paths(contents.coverage)
+        async with self._repo.database.transaction() as connection:
+            if contents.tests:
+                origin = Origin(
+                    run.repo_id,
+                    source,
+                    run.head_sha,
+                    base_branch=run.head_branch if run.of_branch else None,
+                    job_id=job.id if job else None,
+                    family=job.family if job else name,
+                    hardware=job.hardware if job else "",
+                    on_gpu=on_gpu,
+                    created_at=artifact.created_at,
+                )
+                await test_results.save(connection, origin, contents.tests)
+            if contents.coverage:
+                record = CoverageRecord(
+                    run.repo_id,
+                    source,
+                    run.head_sha,
+                    trusted=run.of_branch,
+                    workflow=run.workflow,
+                    name=name,
+                    identified=True,
+                    created_at=artifact.created_at,
+                    run_id=run.id,
+                    job_id=job.id if job else None,
+                    on_gpu=on_gpu,
+                    incomplete=any(each.red for each in owners),
+                    broken=contents.coverage.broken,
+                    unmapped=mapped.unmapped[:MOST_UNMAPPED],
+                )
+                await coverage.save(connection, record, mapped.files)
+            problem = "; ".join(contents.problems[:3]) or None
+            await artifacts.save(
+                connection,
+                run,
+                artifact,
+                job=job,
+                reported=reported,
+                downloaded=True,
+                problem=problem,
+            )
+
+    async def map_paths(self, reading: Reading) -> Mapped:
+        if not reading.reports:
+            return Mapped({}, ())
+        mapped = await self._map(reading, self._sha)
+        if mapped.unmapped and self._run and self._run.event == "pull_request":
+            # The merge that was tested has base's new files too.
+            return await self._map(reading, self._sha, self._repo.repository.default_branch)
+        return mapped
+
+    async def _map(self, reading: Reading, *refs: str) -> Mapped:
+        for ref in set(refs) - self._trees.keys():
+            self._trees[ref] = list((await self._repo.github.contents.tree(ref)).blobs)
+        paths = [path for ref in refs for path in self._trees[ref]]
+        fixes = self._repo.settings.codecov.fixes
+        return await asyncio.to_thread(lambda: PathMapper(paths, fixes).map(reading.reports))
+
+    def _on_gpu(self, job: Job, reported: Reported) -> bool:
+        return uses_gpu(Slot((Execution(job, reported=reported),), job.id), self._repo.policy.jobs)
+
+
+def _reported(contents: Contents) -> Reported:
+    failed = [each.id for each in contents.tests if each.outcome == Outcome.FAILED]
+    flaky = [each.id for each in contents.tests if each.flaky]
+    return Reported(
+        tuple(failed[:MOST_NAMED_TESTS]), tuple(flaky[:MOST_NAMED_TESTS]), contents.manifest
+    )

@@ -1,0 +1,64 @@
+"""Reads a repository's settings, from its default branch only."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from app.analysis.codecov import parse_codecov
+from app.analysis.policy_file import parse_policy
+from app.analysis.yaml_file import MAX_YAML_BYTES
+from app.github.errors import Refused, TooLarge
+from app.model.codecov import CODECOV_PATHS, CodecovSettings
+from app.model.errors import BadInput
+from app.model.policy import Policy
+from app.model.settings import POLICY_PATH, RepoSettings
+from app.model.tasks import ReadSettings, Reconcile
+from app.publish.context import Repo
+from app.store import pulls, queue, repos
+
+T = TypeVar("T")
+
+
+async def refresh_settings(repo: Repo, task: ReadSettings) -> None:
+    if await read_settings(repo) != repo.settings:
+        async with repo.database.transaction() as connection:
+            looks = [
+                Reconcile(repo.id, it.number) for it in await pulls.all_open(connection, repo.id)
+            ]
+            await queue.add(connection, *looks, pace=queue.BACKGROUND)
+
+
+async def read_settings(repo: Repo) -> RepoSettings:
+    """A file with a mistake leaves its last good settings in force."""
+    contents, branch = repo.github.contents, repo.repository.default_branch or "HEAD"
+    problems: list[str] = []
+    try:
+        tree = await contents.tree(branch)
+    except Refused as refusal:
+        if refusal.status not in (404, 409):
+            raise
+        tree = None  # The repository is empty.
+
+    async def read(paths: Sequence[str], parse: Callable[[bytes], T], absent: T, last: T) -> T:
+        for path in (each for each in paths if tree and (each in tree.blobs or not tree.whole)):
+            try:
+                if (content := await contents.read(path, branch, MAX_YAML_BYTES)) is not None:
+                    return parse(content)
+            except (BadInput, TooLarge) as error:
+                cause = f"over {MAX_YAML_BYTES >> 10} KiB" if isinstance(error, TooLarge) else error
+                problems.append(f"`{path}`, {cause}")
+                return last
+        return absent
+
+    settings = RepoSettings(
+        await read([POLICY_PATH], parse_policy, Policy(), repo.policy),
+        await read(
+            CODECOV_PATHS,
+            lambda it: parse_codecov(it).settings,
+            CodecovSettings(),
+            repo.settings.codecov,
+        ),
+        tuple(problems),
+    )
+    async with repo.database.transaction() as connection:
+        await repos.update(connection, repo.id, settings=settings)
+    return settings

@@ -1,0 +1,89 @@
+"""Repairs what events cannot tell: deliveries that never came, and time that has passed."""
+
+from datetime import timedelta
+
+import structlog
+
+from app.github.app import DeliveryAttempt, GitHubApp
+from app.github.errors import GitHubError
+from app.model.tasks import ListRunners, Onboard, Reconcile, Sweep, SyncCommit
+from app.publish.context import Repo, Services
+from app.store import deliveries, facts, fleet, pulls, queue, repos
+
+log = structlog.get_logger()
+
+# GitHub keeps deliveries for three days, and lists each a little after it was tried.
+REDELIVERY_WINDOW = timedelta(days=3)
+LISTING_DELAY = timedelta(minutes=2)
+MOST_REDELIVERIES = 200
+QUEUED_A_WHILE = timedelta(minutes=5)
+QUIET_A_WHILE = timedelta(minutes=20)
+
+
+async def sweep(services: Services, task: Sweep) -> None:
+    await _queue_what_is_due(services)
+    if (github := services.github) is None:
+        return
+    for repair in (_find_installations, _redeliver):
+        try:
+            await repair(services, github)
+        except GitHubError as error:
+            log.warning("sweep incomplete", error=str(error))
+
+
+async def _queue_what_is_due(services: Services) -> None:
+    now = services.now()
+    async with services.database.transaction() as connection:
+        stuck = await fleet.repos_with_queued_jobs(connection, now - QUEUED_A_WHILE)
+        await queue.add(connection, *map(ListRunners, stuck), pace=queue.URGENT)
+        due = [Reconcile(each.repo_id, each.number) for each in await pulls.due(connection, now)]
+        await queue.add(connection, *due, pace=queue.COALESCED)
+        quiet = await pulls.take_quiet(connection, now - QUIET_A_WHILE)
+        syncs = [SyncCommit(each.repo_id, each.head_sha) for each in quiet]
+        await queue.add(connection, *syncs, pace=queue.BACKGROUND)
+
+
+async def _redeliver(services: Services, github: GitHubApp) -> None:
+    now = services.now()
+    async with services.database.transaction() as connection:
+        since = await deliveries.checked_until(connection) or now - REDELIVERY_WINDOW
+    # A delivery that we refused for its content would be refused again.
+    tried: dict[str, DeliveryAttempt] = {
+        each.guid: each
+        async for each in github.delivery_attempts(since - LISTING_DELAY)
+        if each.status not in (400, 413)
+    }
+    async with services.database.transaction() as connection:
+        missed = sorted(
+            (tried[it] for it in await deliveries.unknown(connection, tried)), key=lambda it: it.id
+        )
+    for attempt in missed[:MOST_REDELIVERIES]:
+        await github.redeliver(attempt)
+    async with services.database.transaction() as connection:
+        left = missed[MOST_REDELIVERIES:]
+        await deliveries.mark_checked(connection, left[0].at if left else now)
+
+
+async def _find_installations(services: Services, github: GitHubApp) -> None:
+    """For an App that was installed before this database existed."""
+    for installation in await github.installations():
+        async with services.database.transaction() as connection:
+            known = await repos.of_installation(connection, installation.id)
+        if known or installation.suspended:
+            continue
+        repositories = await github.repositories(installation.id)
+        async with services.database.transaction() as connection:
+            await facts.save(connection, [installation, *repositories])
+            await repos.note_installations(
+                connection, {it.id: installation.id for it in repositories}
+            )
+            await queue.add(connection, *(Onboard(each.id) for each in repositories))
+
+
+async def list_runners(repo: Repo, task: ListRunners) -> None:
+    listing = await repo.github.runners.listing()
+    async with repo.database.transaction() as connection:
+        changed = listing != await fleet.listing(connection, repo.id)
+        await repos.update(connection, repo.id, listing=listing, listed_at=repo.now())
+        numbers = await fleet.pulls_with_queued_jobs(connection, repo.id) if changed else []
+        await queue.add(connection, *(Reconcile(repo.id, number) for number in numbers))

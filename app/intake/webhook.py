@@ -1,0 +1,81 @@
+"""`POST /webhook`: check the signature, commit, and only then answer."""
+
+import hmac
+import json
+import re
+from typing import Any
+
+import orjson
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+
+from app.intake.inbox import Inbox, NotStored
+from app.publish.context import Services
+from app.store.deliveries import Delivery
+
+MOST_BYTES = 25 * 2**20
+_TOKEN = re.compile(r"[\x21-\x7e]{1,200}")
+
+
+class Webhook:
+    def __init__(self, services: Services, inbox: Inbox) -> None:
+        self._services = services
+        self._inbox = inbox
+
+    async def receive(self, request: Request) -> Response:
+        body = await read_body(request, MOST_BYTES)
+        if body is None:
+            return refusal(413, "The payload is larger than the limit of 25 MB.")
+        secret = self._services.webhook_secret
+        if secret is None:
+            return refusal(401, "No signature can be checked: WARPWATCH_WEBHOOK_SECRET is not set.")
+        signature = b"sha256=" + hmac.digest(secret, body, "sha256").hex().encode()
+        if not hmac.compare_digest(
+            signature, request.headers.get("x-hub-signature-256", "").encode()
+        ):
+            return refusal(401, "The signature does not match the webhook secret.")
+        try:
+            parse_json(body)
+        except ValueError:
+            return refusal(400, "The body is not JSON. Set the webhook's content type to JSON.")
+        delivery_id, event = (
+            request.headers.get(f"x-github-{it}", "") for it in ("delivery", "event")
+        )
+        if not (_TOKEN.fullmatch(delivery_id) and _TOKEN.fullmatch(event)):
+            return refusal(400, "X-GitHub-Delivery or X-GitHub-Event is missing or malformed.")
+        try:
+            await self._inbox.store(Delivery(delivery_id, event, body))
+        except NotStored:
+            return refusal(503, "The database is unavailable, so nothing was stored.")
+        return Response(status_code=202)
+
+
+async def read_body(request: Request, most_bytes: int) -> bytes | None:
+    """None past the limit, as soon as that is known."""
+    if int(request.headers.get("content-length", 0)) > most_bytes:
+        return None
+    chunks = []
+    try:
+        async for chunk in request.stream():
+            chunks.append(chunk)
+            most_bytes -= len(chunk)
+            if most_bytes < 0:
+                return None
+    except ClientDisconnect:
+        return b""
+    return b"".join(chunks)
+
+
+def parse_json(body: bytes) -> Any:
+    try:
+        return orjson.loads(body)
+    except orjson.JSONDecodeError:
+        # orjson refuses half an emoji, which a cut-off text in a real payload can end with.
+        try:
+            return json.loads(body)
+        except RecursionError:
+            raise ValueError("nested too deeply") from None
+
+
+def refusal(status: int, detail: str) -> Response:
+    return JSONResponse({"detail": detail}, status)

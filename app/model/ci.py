@@ -1,0 +1,179 @@
+"""Workflow runs, their jobs and runners, and the results of other CI systems."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+BRANCH_EVENTS = ("push", "schedule")
+# "2/4", "2 of 4", "shard 2", and PyTorch's "(default, 2, 4, runner)".
+_SHARD = re.compile(
+    r"(?<![\w.])\d+\s*(?:/|of)\s*\d+(?![\w.])"
+    r"|\b(?:shard|split|chunk|group|part)[ _:#=-]*\d+(?:\s*(?:/|of)\s*\d+)?(?![\w.])"
+    r"|(?<=[(,])\s*(?P<index>\d+),\s*(?P<total>\d+)(?=[,)])",
+    re.IGNORECASE,
+)
+
+
+class Status(StrEnum):
+    """In the order that work goes through them."""
+
+    WAITING = "waiting"  # for a person's approval
+    PENDING = "pending"  # for a concurrency group
+    QUEUED = "queued"  # for a runner
+    RUNNING = "running"
+    DONE = "done"
+
+    @property
+    def rank(self) -> int:
+        return list(Status).index(self)
+
+
+class Conclusion(StrEnum):
+    PASSED = "passed"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    TIMED_OUT = "timed_out"
+    NEEDS_APPROVAL = "needs_approval"
+
+    @property
+    def red(self) -> bool:
+        return self not in (Conclusion.PASSED, Conclusion.SKIPPED)
+
+
+@dataclass(frozen=True)
+class Run:
+    """One attempt of a workflow run."""
+
+    id: int
+    attempt: int
+    repo_id: int
+    workflow: str
+    path: str
+    title: str
+    event: str
+    head_sha: str
+    head_branch: str
+    from_fork: bool
+    status: Status
+    conclusion: Conclusion | None
+    url: str
+    created_at: datetime
+    updated_at: datetime
+
+    @property
+    def of_branch(self) -> bool:
+        """Whether it ran its branch's own code. A fork's branch can have the same name."""
+        return self.event in BRANCH_EVENTS and not self.from_fork
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    run_id: int
+    attempt: int
+    repo_id: int
+    head_sha: str
+    workflow: str
+    name: str
+    status: Status
+    conclusion: Conclusion | None
+    labels: tuple[str, ...]
+    runner: str | None
+    url: str
+    created_at: datetime
+    started_at: datetime | None = None
+    completed_at: datetime | None = None
+    failed_steps: tuple[str, ...] = ()
+    step_number: int | None = None  # of the first step that failed
+    step_started_at: datetime | None = None
+    step_completed_at: datetime | None = None
+    deploys: bool = False
+
+    @property
+    def red(self) -> bool:
+        return self.conclusion is not None and self.conclusion.red
+
+    @property
+    def family(self) -> str:
+        """The name without its shard number: tests move between the shards of a family."""
+        return family_of(self.name)
+
+    @property
+    def hardware(self) -> str:
+        return ",".join(sorted({label.lower() for label in self.labels} - {"self-hosted"}))
+
+    @property
+    def self_hosted(self) -> bool:
+        if "self-hosted" in self.labels:
+            return True
+        return self.runner is not None and not self.runner.startswith("GitHub Actions")
+
+    @property
+    def clone(self) -> bool:
+        """A partial rerun copies the jobs that it leaves alone, with their old times."""
+        if self.attempt == 1 or self.completed_at is None or self.started_at is None:
+            return False
+        return self.started_at < self.created_at and self.completed_at <= self.created_at
+
+    @property
+    def minutes(self) -> float:
+        if not (self.runner and self.started_at and self.completed_at):
+            return 0.0
+        return max(0.0, (self.completed_at - self.started_at).total_seconds() / 60)
+
+
+@dataclass(frozen=True)
+class Check:
+    """Another CI system's check run or commit status."""
+
+    repo_id: int
+    head_sha: str
+    app_id: int  # 0 for a commit status
+    name: str
+    id: int
+    status: Status
+    conclusion: Conclusion | None
+    summary: str
+    url: str
+    updated_at: datetime
+
+
+@dataclass(frozen=True)
+class Runner:
+    """A self-hosted runner that has taken a job."""
+
+    repo_id: int
+    name: str
+    hardware: str
+    last_job_at: datetime
+
+
+@dataclass(frozen=True)
+class ListedRunner:
+    id: int
+    name: str
+    online: bool
+    labels: tuple[str, ...]
+    of_organisation: bool = False
+
+    def serves(self, labels: tuple[str, ...]) -> bool:
+        return {label.lower() for label in labels} <= {label.lower() for label in self.labels}
+
+
+@dataclass(frozen=True)
+class Artifact:
+    id: int
+    name: str
+    size: int
+    expired: bool
+    created_at: datetime
+
+
+def family_of(job_name: str) -> str:
+    def without_shard(match: re.Match[str]) -> str:
+        is_shard = not match["index"] or int(match["index"][:9]) <= int(match["total"][:9])
+        return "*" if is_shard else match[0]
+
+    return _SHARD.sub(without_shard, job_name)

@@ -1,0 +1,73 @@
+"""What people can tell the bot, and how far each command has got."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Command:
+    pass
+
+
+@dataclass(frozen=True)
+class Merge(Command):
+    force_reason: str | None = None
+
+
+@dataclass(frozen=True)
+class RerunJobs(Command):
+    pattern: str | None = None
+
+
+@dataclass(frozen=True)
+class Diagnose(Command):
+    test: str | None = None
+    sanitizer: str | None = None
+    times: int = 20
+    commit: str | None = None
+
+
+@dataclass(frozen=True)
+class QuarantineRunner(Command):
+    runner: str
+
+
+@dataclass(frozen=True)
+class ReleaseRunner(Command):
+    runner: str
+
+
+@dataclass(frozen=True)
+class Mute(Command):
+    muted: bool
+
+
+@dataclass(frozen=True)
+class Help(Command):
+    pass
+
+
+@dataclass(frozen=True)
+class Mistake(Command):
+    """Addressed to the bot, but not understood."""
+
+    problem: str
+    usage: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`macro` is a macro of `templates/replies/<command>.md.j2`; `values` are plain JSON."""
+
+    command: str
+    macro: str
+    values: dict[str, Any] = field(default_factory=dict)
+    final: bool = True
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Of an accepted command. It is stored before its reply is sent."""
+
+    head_sha: str | None = None
+    reply: Reply | None = None

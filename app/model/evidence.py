@@ -1,0 +1,124 @@
+"""What was learned about a job, and the records that it is compared with."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from app.model.ci import Job
+from app.model.diagnosis import Diagnosis
+from app.model.facts import Issue
+from app.model.manifest import Manifest
+
+
+class Ending(StrEnum):
+    """How GitHub itself ended a job. Only its annotations tell these apart."""
+
+    TIMED_OUT = "timed_out"
+    FAIL_FAST = "fail_fast"
+    SUPERSEDED = "superseded"
+    RUNNER_LOST = "runner_lost"
+
+
+@dataclass(frozen=True)
+class Finding:
+    diagnosis: Diagnosis | None = None  # None: the job left no log
+    ending: Ending | None = None
+    line_in_step: int | None = None
+
+
+@dataclass(frozen=True)
+class Reported:
+    """What a job's artifacts say."""
+
+    failed: tuple[str, ...] = ()
+    flaky: tuple[str, ...] = ()
+    manifest: Manifest | None = None
+
+    def __add__(self, other: "Reported") -> "Reported":
+        manifest = self.manifest or other.manifest
+        return Reported(self.failed + other.failed, self.flaky + other.flaky, manifest)
+
+    @property
+    def devices(self) -> tuple[str, ...]:
+        return tuple(each.uuid for each in self.manifest.devices) if self.manifest else ()
+
+
+@dataclass(frozen=True)
+class Execution:
+    job: Job
+    finding: Finding | None = None  # None: it did not fail, or its log has not been read yet
+    reported: Reported = Reported()
+
+    @property
+    def diagnosis(self) -> Diagnosis | None:
+        return self.finding.diagnosis if self.finding else None
+
+    @property
+    def ending(self) -> Ending | None:
+        return self.finding.ending if self.finding else None
+
+    @property
+    def url(self) -> str:
+        """Of the line that shows the cause, or else of the job."""
+        line = self.finding and self.finding.line_in_step
+        step = self.job.step_number
+        return f"{self.job.url}#step:{step}:{line}" if step and line else self.job.url
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One job of a workflow on one commit, and each time that it ran, oldest first."""
+
+    executions: tuple[Execution, ...]
+    rerun_id: int  # GitHub reruns a job only by its id in the newest attempt
+
+    @property
+    def latest(self) -> Execution:
+        return self.executions[-1]
+
+    @property
+    def job(self) -> Job:
+        return self.latest.job
+
+    @property
+    def failures(self) -> tuple[Execution, ...]:
+        return tuple(each for each in self.executions if each.job.red)
+
+
+@dataclass(frozen=True)
+class BaseCommit:
+    sha: str
+    slots: tuple[Slot, ...]
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A failure on another pull request."""
+
+    signature: str
+    number: int
+    author: str
+
+
+@dataclass(frozen=True)
+class History:
+    """Only `base` and `notices` can clear a failure: a pull request cannot write to them."""
+
+    base: tuple[BaseCommit, ...] = ()  # newest first
+    tested_base: str | None = None
+    sightings: tuple[Sighting, ...] = ()
+    notices: tuple[Issue, ...] = ()
+
+    @property
+    def tested_and_older(self) -> list[str]:
+        shas = [commit.sha for commit in self.base]
+        return shas[shas.index(self.tested_base) :] if self.tested_base in shas else []
+
+
+@dataclass(frozen=True)
+class MachineFault:
+    runner: str
+    hardware: str
+    headline: str
+    at: datetime
+    author: str | None  # of the pull request; None on a base branch

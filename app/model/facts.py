@@ -1,0 +1,103 @@
+"""What GitHub has told us about repositories, commits and pull requests."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True)
+class Installation:
+    id: int
+    account: str
+    suspended: bool
+    deleted: bool
+    updated_at: datetime
+
+
+@dataclass(frozen=True)
+class Repository:
+    id: int
+    full_name: str
+    private: bool
+    default_branch: str
+    url: str
+    updated_at: datetime
+
+    @property
+    def owner(self) -> str:
+        return self.full_name.partition("/")[0]
+
+
+@dataclass(frozen=True)
+class Commit:
+    """A commit's place on a branch."""
+
+    repo_id: int
+    branch: str
+    sha: str
+    title: str
+    author: str
+    pushed_at: datetime
+    position: int = 0  # among the commits of one push
+    seen_pushed: bool = True  # otherwise `pushed_at` is only the commit's own date
+
+
+@dataclass(frozen=True)
+class PullRequest:
+    repo_id: int
+    number: int
+    title: str
+    body: str
+    author: str
+    url: str
+    open: bool
+    draft: bool
+    merged_as: str | None
+    head_sha: str
+    head_ref: str
+    head_repo_id: int | None
+    base_ref: str
+    labels: tuple[str, ...]
+    created_at: datetime
+    updated_at: datetime
+
+    @property
+    def from_fork(self) -> bool:
+        return self.head_repo_id != self.repo_id
+
+
+@dataclass(frozen=True)
+class Head:
+    """At this time, the pull request's head was this commit."""
+
+    repo_id: int
+    number: int
+    sha: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Comment:
+    """A person's comment on a pull request, as it was first written."""
+
+    id: int
+    repo_id: int
+    number: int
+    author: str
+    body: str
+    created_at: datetime
+    pressed_on: str | None = None  # the head, if this stands for a button on its check run
+
+
+@dataclass(frozen=True)
+class Issue:
+    """An issue that speaks to CI, such as `DISABLED test_x` or `UNSTABLE job`."""
+
+    repo_id: int
+    number: int
+    title: str
+    body: str
+    author: str
+    url: str
+    open: bool
+    labels: tuple[str, ...]
+    updated_at: datetime

@@ -1,0 +1,42 @@
+"""The self-hosted runners, as far as we can see them."""
+
+from dataclasses import dataclass
+
+from app.model.ci import ListedRunner
+from app.model.evidence import MachineFault
+
+
+@dataclass(frozen=True)
+class Listing:
+    runners: tuple[ListedRunner, ...] = ()
+    whole: bool = False  # False: the App may not list the repository's or the organisation's
+
+    def none_online(self, labels: tuple[str, ...]) -> bool:
+        """True only when that is known. Without permission to look, it never is."""
+        serving = [runner for runner in self.runners if runner.serves(labels)]
+        return bool(serving or self.whole) and not any(runner.online for runner in serving)
+
+
+@dataclass(frozen=True)
+class RecentJob:
+    runner: str
+    hardware: str
+    machine_fault: bool
+
+
+@dataclass(frozen=True)
+class Fleet:
+    listing: Listing = Listing()
+    faults: tuple[MachineFault, ...] = ()  # of the last day, since each runner's last release
+    recent: tuple[RecentJob, ...] = ()  # of the last hour
+    quarantined: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class SickRunner:
+    name: str
+    faults: int
+    headline: str
+    quarantined: bool = False
+    last_of_pool: bool = False
+    take_out: ListedRunner | None = None  # set when its label is to be removed now

@@ -1,0 +1,44 @@
+"""What the shard runner says about a job. Like a log, it is the pull request's own word."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+MANIFEST_FILE = "warpwatch-manifest.json"
+TRIALS_FILE = "warpwatch-trials.json"
+
+
+class LeakCheck(StrEnum):
+    OFF = "off"
+    PROVEN = "proven"  # It caught the deliberate leak.
+    BLIND = "blind"  # It missed the deliberate leak, so its silence means nothing.
+
+
+@dataclass(frozen=True)
+class Device:
+    uuid: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Manifest:
+    job: str = ""
+    runner: str = ""
+    attempt: int = 1
+    commit: str = ""
+    shard: int = 1
+    shards: int = 1
+    plan: str = ""  # a hash of the split; empty for commands other than pytest
+    devices: tuple[Device, ...] = ()
+    leak_check: LeakCheck = LeakCheck.OFF
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One test, run over and over on one commit."""
+
+    test: str
+    side: str  # "head" or "base"
+    mode: str  # "plain", "blocking", "compute-sanitizer" or "stream-sanitizer"
+    runs: int  # 0: the test does not exist there
+    failures: int
+    message: str = ""

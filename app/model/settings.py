@@ -1,0 +1,15 @@
+from dataclasses import dataclass, field
+
+from app.model.codecov import CodecovSettings
+from app.model.policy import Policy
+
+POLICY_PATH = ".github/warpwatch.yml"
+
+
+@dataclass(frozen=True)
+class RepoSettings:
+    """The last good settings files of a repository's default branch."""
+
+    policy: Policy = field(default_factory=Policy)
+    codecov: CodecovSettings = field(default_factory=CodecovSettings)
+    problems: tuple[str, ...] = ()  # with the files as they are now

@@ -1,0 +1,73 @@
+"""Everything that a decision about a pull request may rest on, and the decision."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from app.model.change import Change
+from app.model.ci import Check, Run
+from app.model.evidence import Execution, History, Slot
+from app.model.facts import PullRequest, Repository
+from app.model.fleet import Fleet, SickRunner
+from app.model.reruns import RerunPlan, RerunState
+from app.model.test_reports import TestReports, Untested
+from app.model.triage import Attribution, Entry
+from app.model.trials import TestTrials
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    repository: Repository
+    pull: PullRequest
+    runs: tuple[Run, ...] = ()  # every attempt, on the head
+    executions: tuple[Execution, ...] = ()
+    checks: tuple[Check, ...] = ()
+    change: Change | None = None  # None until it has been read
+    history: History = History()
+    fleet: Fleet = Fleet()
+    reruns: RerunState = RerunState()
+    tests: TestReports = TestReports()
+    trials: tuple[TestTrials, ...] = ()
+    unread_artifacts: tuple[tuple[str, str], ...] = ()  # name, and why
+
+
+@dataclass(frozen=True)
+class Counts:
+    passed: int = 0
+    failed: int = 0
+    running: int = 0
+    not_started: int = 0
+    skipped: int = 0
+
+
+@dataclass(frozen=True)
+class Objection:
+    """Something of our own that blocks a merge, as a failed check would."""
+
+    name: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    slots: tuple[Slot, ...]
+    counts: Counts
+    entries: tuple[Entry, ...]
+    failed_checks: tuple[Check, ...]  # of other CI systems, which nothing here can clear
+    waiting_for: tuple[str, ...]  # whatever can still change the verdict
+    reruns: RerunPlan
+    sick_runners: tuple[SickRunner, ...]
+    look_again_at: datetime | None
+    objections: tuple[Objection, ...] = ()
+    untested: Untested = Untested()
+
+    @property
+    def attributions(self) -> tuple[Attribution, ...]:
+        return tuple(each for entry in self.entries for each in entry.attributions)
+
+    @property
+    def blocking(self) -> tuple[Attribution, ...]:
+        return tuple(each for each in self.attributions if each.blocks)
+
+    @property
+    def blocked(self) -> bool:
+        return bool(self.blocking or self.failed_checks or self.objections)

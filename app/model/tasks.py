@@ -1,0 +1,69 @@
+"""Work for the workers. Equal tasks run one at a time, and at most one of them waits."""
+
+from dataclasses import astuple, dataclass
+
+
+@dataclass(frozen=True)
+class Task:
+    @property
+    def key(self) -> str:
+        return ":".join(map(str, (type(self).__name__, *astuple(self))))
+
+
+@dataclass(frozen=True)
+class Sweep(Task):
+    """Repair what events cannot tell."""
+
+
+@dataclass(frozen=True)
+class RepoTask(Task):
+    repo_id: int
+
+
+@dataclass(frozen=True)
+class Onboard(RepoTask):
+    """Find the repository's installation, and pick up what happened before it."""
+
+
+@dataclass(frozen=True)
+class ReadSettings(RepoTask):
+    pass
+
+
+@dataclass(frozen=True)
+class ListRunners(RepoTask):
+    pass
+
+
+@dataclass(frozen=True)
+class SyncCommit(RepoTask):
+    """Ask GitHub for every result on a commit."""
+
+    sha: str
+
+
+@dataclass(frozen=True)
+class ReadLog(RepoTask):
+    job_id: int
+
+
+@dataclass(frozen=True)
+class CollectRun(RepoTask):
+    run_id: int
+
+
+@dataclass(frozen=True)
+class ReadChange(RepoTask):
+    number: int
+
+
+@dataclass(frozen=True)
+class VetIssue(RepoTask):
+    """Find out whether a maintainer stands behind an issue."""
+
+    number: int
+
+
+@dataclass(frozen=True)
+class Reconcile(RepoTask):
+    number: int

@@ -1,0 +1,68 @@
+"""Test results in bulk. A test is a number, so that a job's passes are one small bitmap."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from pyroaring import FrozenBitMap
+
+
+@dataclass(frozen=True)
+class TestReport:
+    __test__ = False
+
+    head_sha: str
+    job_id: int | None
+    family: str
+    hardware: str
+    on_gpu: bool
+    passed: FrozenBitMap
+    failed: FrozenBitMap
+    skipped: FrozenBitMap
+    flaky: FrozenBitMap
+
+    @property
+    def ran(self) -> FrozenBitMap:
+        return self.passed | self.failed
+
+
+@dataclass(frozen=True)
+class TestReports:
+    __test__ = False
+
+    head: tuple[TestReport, ...] = ()
+    base: tuple[TestReport, ...] = ()
+    # Of the tests that one side ran and the other did not.
+    names: Mapping[int, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Untested:
+    """What green jobs did not test."""
+
+    idle_jobs: tuple[str, ...] = ()  # GPU jobs in which every test was skipped
+    skipped: tuple[str, ...] = ()  # ran on a GPU on base
+    absent: tuple[str, ...] = ()
+    never_ran: tuple[str, ...] = ()  # added by the change
+    blind_leak_checks: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+
+@dataclass(frozen=True)
+class TestRecord:
+    """One test on one kind of hardware."""
+
+    __test__ = False
+
+    name: str
+    hardware: str
+    passed: int
+    failed: int
+    skipped: int
+    flaky: int  # commits on which it both failed and passed
+    seconds: float | None  # the median; None if it is too quick to record
+
+    @property
+    def flake_rate(self) -> float:
+        return self.flaky / max(1, self.passed + self.failed)

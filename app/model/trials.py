@@ -1,0 +1,55 @@
+from dataclasses import dataclass
+
+from app.model.manifest import Trial
+
+
+@dataclass(frozen=True)
+class Trials:
+    """A diagnostic rerun that a maintainer asked for."""
+
+    id: int  # of the comment that asked
+    repo_id: int
+    number: int
+    head_sha: str
+    base_sha: str
+    url: str | None = None  # of its run, once that has ended
+    results: tuple[Trial, ...] = ()
+
+
+@dataclass(frozen=True)
+class TestTrials:
+    """What the trials of one test add up to."""
+
+    __test__ = False
+
+    test: str
+    url: str | None
+    head: Trial | None
+    base: Trial | None
+    blocking: Trial | None
+    sanitizer: Trial | None
+
+    @property
+    def looks_like_race(self) -> bool:
+        """It fails as it is, and never when each launch waits for its kernel."""
+        head, blocking = self.head, self.blocking
+        return bool(head and head.failures and blocking and blocking.runs and not blocking.failures)
+
+
+def run_title(trials_id: int) -> str:
+    """GitHub may not tell us the id of a run that we dispatch, so its name carries ours."""
+    return f"warpwatch diagnose {trials_id}"
+
+
+def by_test(all_trials: list[Trials]) -> tuple[TestTrials, ...]:
+    """The latest word on each test."""
+    latest = {}
+    for trials in all_trials:
+        for test in dict.fromkeys(each.test for each in trials.results):
+            own = {(each.side, each.mode): each for each in trials.results if each.test == test}
+            sanitizer = next((it for it in own.values() if it.mode.endswith("sanitizer")), None)
+            plain = own.get(("head", "plain")), own.get(("base", "plain"))
+            latest[test] = TestTrials(
+                test, trials.url, *plain, own.get(("head", "blocking")), sanitizer
+            )
+    return tuple(latest.values())

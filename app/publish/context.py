@@ -1,0 +1,72 @@
+"""What every task works with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from app.github.app import GitHubApp
+from app.github.repo import RepoApi
+from app.model.facts import Repository
+from app.model.policy import Policy
+from app.model.settings import RepoSettings
+from app.model.tasks import Task
+from app.store import queue, repos
+from app.store.database import Database
+
+
+@dataclass
+class Services:
+    database: Database
+    now: Callable[[], datetime]
+    data_dir: Path
+    public_url: str | None = None
+    # Both are None until the App has been set up.
+    github: GitHubApp | None = None
+    webhook_secret: bytes | None = None
+
+    @property
+    def app_id(self) -> int | None:
+        return self.github.id if self.github else None
+
+
+@dataclass(frozen=True)
+class Repo:
+    """The services, turned to one repository that the App is installed on."""
+
+    services: Services
+    repository: Repository
+    settings: RepoSettings
+    app: GitHubApp
+    github: RepoApi
+    settings_are_read: bool = True
+
+    @classmethod
+    async def of(cls, services: Services, repo_id: int) -> "Repo | None":
+        """None if the App has no access to it."""
+        async with services.database.transaction() as connection:
+            known = await repos.get(connection, repo_id)
+        if known is None or known.installation_id is None or services.github is None:
+            return None
+        api = services.github.repo(known.installation_id, known.repository)
+        settings = known.settings or RepoSettings()
+        return cls(services, known.repository, settings, services.github, api, bool(known.settings))
+
+    @property
+    def id(self) -> int:
+        return self.repository.id
+
+    @property
+    def policy(self) -> Policy:
+        return self.settings.policy
+
+    @property
+    def database(self) -> Database:
+        return self.services.database
+
+    def now(self) -> datetime:
+        return self.services.now()
+
+    async def queue(self, *tasks: Task, pace: queue.Pace = queue.PROMPT) -> None:
+        async with self.database.transaction() as connection:
+            await queue.add(connection, *tasks, pace=pace)

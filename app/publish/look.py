@@ -1,0 +1,36 @@
+"""One look at a pull request: the facts, and what they mean."""
+
+from dataclasses import dataclass, replace
+
+from app.model.facts import PullRequest
+from app.model.snapshot import Objection, Snapshot, Verdict
+from app.publish.context import Repo
+from app.publish.coverage import compare_coverage
+from app.store import snapshots
+from app.verdict.coverage import Comparison, StatusState
+from app.verdict.decide import decide
+
+
+@dataclass(frozen=True)
+class Look:
+    snapshot: Snapshot
+    verdict: Verdict
+    coverage: Comparison | None = None
+
+    @property
+    def pull(self) -> PullRequest:
+        return self.snapshot.pull
+
+
+async def look_at(repo: Repo, pull: PullRequest) -> Look:
+    now = repo.now()
+    async with repo.database.snapshot() as connection:
+        snapshot = await snapshots.load(connection, repo.repository, pull, now)
+    verdict = decide(snapshot, repo.policy, now)
+    coverage = await compare_coverage(repo, snapshot, verdict)
+    missed = [
+        Objection(status.name, "coverage")
+        for status in (coverage.statuses if coverage else ())
+        if status.state == StatusState.FAILED
+    ]
+    return Look(snapshot, replace(verdict, objections=(*verdict.objections, *missed)), coverage)

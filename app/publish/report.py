@@ -1,0 +1,113 @@
+"""The verdict in words: the comment, and the check runs that carry the same."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from app.model.check_runs import Annotation, Button, CheckRun, Light
+from app.model.hazard import Hazard
+from app.model.policy import Policy
+from app.publish.look import Look
+from app.publish.markdown import render
+from app.verdict.coverage import Comparison, StatusState
+
+# GitHub takes 65,536 characters in a comment and 65,535 bytes in a check run's summary.
+MOST_BYTES = 64_000
+MOST_ANNOTATIONS = 200
+# How many items each list shows, and how many failures come with an excerpt.
+_DETAIL = ((100, 5), (60, 3), (30, 1), (15, 0), (5, 0), (1, 0))
+_RERUN = Button("Rerun failed jobs", "The same as typing @bot rerun", "rerun")
+_LIGHTS = {
+    StatusState.PASSED: Light.SUCCESS,
+    StatusState.FAILED: Light.FAILURE,
+    StatusState.PENDING: Light.PENDING,
+}
+
+
+@dataclass(frozen=True)
+class Report:
+    look: Look
+    policy: Policy
+    settings_problems: tuple[str, ...] = ()
+    public_url: str | None = None
+
+    @property
+    def hazards(self) -> tuple[Hazard, ...]:
+        change = self.look.snapshot.change
+        return change.hazards if change else ()
+
+    @property
+    def has_news(self) -> bool:
+        """A pull request with no CI and no finding needs no comment."""
+        verdict = self.look.verdict
+        return bool(
+            verdict.slots or self.look.snapshot.checks or self.hazards or verdict.objections
+        )
+
+    @cached_property
+    def text(self) -> str:
+        for most, excerpts in _DETAIL:
+            text = render("comment/comment.md.j2", **self._values, most=most, excerpts=excerpts)
+            if len(text.encode()) <= MOST_BYTES:
+                break
+        return text
+
+    def check_runs(self) -> Iterator[CheckRun]:
+        verdict, head = self.look.verdict, self.look.pull.head_sha
+        unfinished = Light.PENDING if verdict.waiting_for else Light.SUCCESS
+        yield CheckRun(
+            "warpwatch",
+            head,
+            Light.FAILURE if verdict.blocked else unfinished,
+            title=render("comment/headline.md.j2", **self._values).strip(),
+            summary=self.text,
+            details_url=self._values["dashboard_url"],
+            annotations=tuple(
+                Annotation(each.path, each.line, each.line, each.rule, each.message)
+                for each in self.hazards[:MOST_ANNOTATIONS]
+            ),
+            buttons=(_RERUN,) if any(slot.job.red for slot in verdict.slots) else (),
+        )
+        if self.look.coverage:
+            yield from self._coverage_checks(self.look.coverage)
+
+    def _coverage_checks(self, coverage: Comparison) -> Iterator[CheckRun]:
+        summary = render("comment/coverage.md.j2", **self._values)
+        uncovered = tuple(
+            Annotation(each.path, each.first_line, each.last_line, "Not covered", each.message)
+            for each in coverage.annotations.shown
+        )
+        annotated = next((each for each in coverage.statuses if "/patch" in each.name), None)
+        for status in coverage.statuses:
+            yield CheckRun(
+                status.name,
+                self.look.pull.head_sha,
+                _LIGHTS[status.state],
+                title=status.summary[:255],
+                summary=summary,
+                details_url=self._values["dashboard_url"],
+                annotations=uncovered if status is annotated else (),
+            )
+
+    @cached_property
+    def _values(self) -> dict[str, Any]:
+        snapshot, verdict = self.look.snapshot, self.look.verdict
+        open_entries = [each for each in verdict.entries if each.first.blocks]
+        yours = [each for each in open_entries if each.first.cause.blames_change]
+        unexplained = [each for each in open_entries if each.first.cause.unexplained]
+        others = [each for each in verdict.entries if each not in yours and each not in unexplained]
+        page = f"{self.public_url}/{snapshot.repository.full_name}/pull/{snapshot.pull.number}"
+        return {
+            "snapshot": snapshot,
+            "verdict": verdict,
+            "policy": self.policy,
+            "yours": yours,
+            "unexplained": unexplained,
+            "others": sorted(others, key=lambda each: not each.first.blocks),
+            "hazards": self.hazards,
+            "coverage": self.look.coverage,
+            "settings_problems": self.settings_problems,
+            "blob_url": f"{snapshot.repository.url}/blob/{snapshot.pull.head_sha}",
+            "dashboard_url": page if self.public_url else None,
+        }

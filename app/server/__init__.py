@@ -1,0 +1,1 @@
+"""Puts the service together: settings, the web application, the worker, and Postgres."""

@@ -1,0 +1,88 @@
+"""Starts and stops the parts of the service."""
+
+import asyncio
+import signal
+import socket
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from datetime import UTC, datetime
+from enum import StrEnum
+
+import structlog
+
+from app.github.app import GitHubApp
+from app.intake.inbox import Inbox
+from app.publish.context import Services
+from app.server.http import serving
+from app.server.settings import Settings
+from app.server.web import web_app
+from app.server.worker import Timing, Worker
+from app.store.database import Database
+
+log = structlog.get_logger()
+
+
+class Role(StrEnum):
+    ALL = "all"
+    WEB = "web"
+    WORKER = "worker"
+
+
+def wall_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+@asynccontextmanager
+async def connected(
+    settings: Settings, database_url: str, now: Callable[[], datetime] = wall_clock
+) -> AsyncIterator[Services]:
+    services = Services(Database(database_url), now, settings.data_dir, settings.public_url)
+    if credentials := settings.credentials():
+        services.github = GitHubApp(settings.github_api_url, credentials, now)
+    if settings.webhook_secret:
+        services.webhook_secret = settings.webhook_secret.get_secret_value().encode()
+    try:
+        yield services
+    finally:
+        if services.github:
+            await services.github.close()
+        await services.database.close()
+
+
+@asynccontextmanager
+async def running(
+    services: Services,
+    listener: socket.socket | None,
+    role: Role = Role.ALL,
+    timing: Timing | None = None,
+) -> AsyncIterator[None]:
+    """On the way out, requests are answered first, and then running tasks finish."""
+    async with AsyncExitStack() as stack:
+        if role != Role.WEB:
+            await stack.enter_async_context(
+                in_background(Worker(services, timing or Timing()).run())
+            )
+        if listener:
+            inbox = Inbox(services.database)
+            stack.push_async_callback(inbox.close)
+            app = web_app(services, inbox, only_health=role == Role.WORKER)
+            await stack.enter_async_context(serving(app, listener))
+        yield
+
+
+@asynccontextmanager
+async def in_background(work: Coroutine[None, None, None]) -> AsyncIterator[None]:
+    task = asyncio.create_task(work)
+    try:
+        yield
+    finally:
+        task.cancel()
+        with suppress(asyncio.CancelledError):
+            await task
+
+
+async def until_signalled() -> None:
+    stop = asyncio.Event()
+    for each in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(each, stop.set)
+    await stop.wait()

@@ -1,0 +1,55 @@
+"""The database that the settings name, or else the private one."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+import structlog
+
+from app.model.errors import BadInput
+from app.server.postgres import EmbeddedPostgres
+from app.server.settings import Settings
+from app.store.schema import migrate
+
+log = structlog.get_logger()
+
+WATCH_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Storage:
+    url: str
+    embedded: EmbeddedPostgres | None = None
+
+    async def watch(self) -> None:
+        """Nobody else would restart the private Postgres."""
+        while self.embedded:
+            await asyncio.sleep(WATCH_SECONDS)
+            try:
+                await asyncio.to_thread(self.embedded.ensure_started)
+            except (BadInput, OSError) as error:
+                log.error("postgres is down", error=str(error))
+
+
+@contextmanager
+def opened_storage(settings: Settings) -> Iterator[Storage]:
+    """Running, and migrated."""
+    if settings.database_url:
+        yield _migrated(Storage(settings.database_url.get_secret_value()))
+        return
+    with EmbeddedPostgres(settings.data_dir).running() as postgres:
+        yield _migrated(Storage(postgres.url(), postgres))
+
+
+def _migrated(storage: Storage) -> Storage:
+    try:
+        migrate(storage.url)
+    except sa.exc.OperationalError as error:
+        raise BadInput(f"cannot use the database: {str(error.orig).splitlines()[0]}") from None
+    except sa.exc.ProgrammingError as error:
+        # libpq quotes the part of a bad URL that it stumbled on, which may be the password.
+        cause = str(error.orig).splitlines()[0] if error.statement else "its URL is malformed"
+        raise BadInput(f"cannot use the database: {cause}") from None
+    return storage

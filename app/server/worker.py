@@ -1,0 +1,155 @@
+"""The worker: drains deliveries, runs tasks, and takes up those of workers that died."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Any
+
+import procrastinate
+import structlog
+
+from app.github.errors import Unavailable
+from app.intake import change, collect, logs, notices, onboard, settings, sweep
+from app.intake.drain import drain
+from app.model import tasks
+from app.model.tasks import RepoTask, Task
+from app.publish import reconcile
+from app.publish.context import Repo, Services
+from app.store import queue
+from app.store.database import is_outage
+
+log = structlog.get_logger()
+
+CONCURRENCY = 8
+SWEEP_EVERY = timedelta(minutes=1)
+LONGEST_BACKOFF = timedelta(minutes=10)
+# An outage may last a day. Any other error will hardly mend itself.
+MOST_FAILURES_IN_AN_OUTAGE = 150
+MOST_FAILURES = 6
+
+_OF_THE_APP: dict[type[Task], Callable[[Services, Any], Awaitable[None]]] = {
+    tasks.Sweep: sweep.sweep,
+    tasks.Onboard: onboard.onboard,
+}
+_OF_A_REPO: dict[type[Task], Callable[[Repo, Any], Awaitable[None]]] = {
+    tasks.ReadSettings: settings.refresh_settings,
+    tasks.ListRunners: sweep.list_runners,
+    tasks.SyncCommit: onboard.sync_commit,
+    tasks.ReadLog: logs.read_log,
+    tasks.CollectRun: collect.collect_run,
+    tasks.ReadChange: change.read_change,
+    tasks.VetIssue: notices.vet_issue,
+    tasks.Reconcile: reconcile.reconcile,
+}
+_KINDS = {kind.__name__: kind for kind in (*_OF_THE_APP, *_OF_A_REPO)}
+
+
+@dataclass(frozen=True)
+class Timing:
+    """In seconds."""
+
+    poll: float = 0.1
+    heartbeat: float = 3
+    presumed_dead: float = 15
+    shutdown: float = 20
+
+
+class Worker:
+    def __init__(self, services: Services, timing: Timing) -> None:
+        self._services = services
+        self._timing = timing
+
+    async def run(self) -> None:
+        """Until cancelled. Then running tasks get time to finish."""
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._forever(self._drain))
+            group.create_task(self._forever(self._work))
+
+    async def _forever(self, part: Callable[[], Awaitable[None]]) -> None:
+        """Outlive the database going away."""
+        while True:
+            try:
+                await part()
+            except Exception as error:
+                log.error("worker interrupted", error=str(error), exc_info=not is_outage(error))
+            if (this := asyncio.current_task()) and this.cancelling():
+                return
+            await asyncio.sleep(1)
+
+    async def _drain(self) -> None:
+        while True:
+            if not await drain(self._services):
+                await asyncio.sleep(self._timing.poll)
+
+    async def _work(self) -> None:
+        if self._services.github is None:
+            return  # Tasks wait for the App's credentials.
+        connector = procrastinate.PsycopgConnector(
+            conninfo=self._services.database.url, min_size=1, max_size=4
+        )
+        jobs = procrastinate.App(connector=connector)
+        jobs.task(name=queue.TASK_NAME)(self._perform)
+        async with jobs.open_async():
+            upkeep = asyncio.create_task(self._forever(lambda: self._keep_up(jobs)))
+            try:
+                await jobs.run_worker_async(
+                    concurrency=CONCURRENCY,
+                    fetch_job_polling_interval=self._timing.poll,
+                    update_heartbeat_interval=self._timing.heartbeat,
+                    stalled_worker_timeout=self._timing.presumed_dead,
+                    shutdown_graceful_timeout=self._timing.shutdown,
+                    delete_jobs="successful",
+                    install_signal_handlers=False,
+                )
+            finally:
+                upkeep.cancel()
+                with suppress(asyncio.CancelledError):
+                    await upkeep
+
+    async def _keep_up(self, jobs: procrastinate.App) -> None:
+        next_sweep = queue.PROMPT
+        while True:
+            dead = self._timing.presumed_dead
+            stalled = await jobs.job_manager.get_stalled_jobs(seconds_since_heartbeat=dead)
+            async with self._services.database.transaction() as connection:
+                # A new job, not a retry: that would collide with a waiting twin and keep the lock.
+                for arguments in await queue.take_abandoned(
+                    connection, [job.id for job in stalled if job.id]
+                ):
+                    await queue.add(connection, _KINDS[arguments["kind"]](**arguments["fields"]))
+                await queue.add(connection, tasks.Sweep(), pace=next_sweep)
+            next_sweep = replace(queue.PROMPT, delay=SWEEP_EVERY)
+            await asyncio.sleep(self._timing.heartbeat)
+
+    async def _perform(self, kind: str, fields: dict[str, Any], failures: int) -> None:
+        task = _KINDS[kind](**fields)
+        with structlog.contextvars.bound_contextvars(task=task.key):
+            try:
+                await perform(self._services, task)
+            except Exception as error:
+                await self._try_later(task, error, failures + 1)
+
+    async def _try_later(self, task: Task, error: Exception, failures: int) -> None:
+        passing = isinstance(error, Unavailable) or is_outage(error)
+        if passing:
+            log.warning("task postponed", cause=str(error), failures=failures)
+        else:
+            log.exception("task failed", failures=failures)
+        if failures < (MOST_FAILURES_IN_AN_OUTAGE if passing else MOST_FAILURES):
+            backoff = min(timedelta(seconds=2 ** min(failures - 1, 10)), LONGEST_BACKOFF)
+            pace = replace(queue.PROMPT, delay=getattr(error, "retry_after", None) or backoff)
+            async with self._services.database.transaction() as connection:
+                await queue.add(connection, task, pace=pace, failures=failures)
+
+
+async def perform(services: Services, task: Task) -> None:
+    # The queue's lock fails when a worker is only presumed dead. This one does not.
+    async with services.database.exclusive(task.key):
+        if type(task) in _OF_THE_APP:
+            await _OF_THE_APP[type(task)](services, task)
+        elif isinstance(task, RepoTask) and (repo := await Repo.of(services, task.repo_id)):
+            if not repo.settings_are_read:
+                repo = replace(repo, settings=await settings.read_settings(repo))
+            await _OF_A_REPO[type(task)](repo, task)

@@ -1,0 +1,34 @@
+"""Comments that may hold a command, and how far each has got."""
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from app.model.commands import Progress
+from app.model.facts import Comment
+from app.store.database import Connection, load
+from app.store.pulls import of_pull
+from app.store.tables.actions import commands
+from app.store.tables.facts import comments
+
+
+async def unfinished(
+    connection: Connection, repo_id: int, number: int
+) -> list[tuple[Comment, Progress | None]]:
+    """Oldest first. One that has not been accepted yet has no progress."""
+    query = (
+        sa.select(comments, commands.c.progress)
+        .outerjoin(commands, commands.c.comment_id == comments.c.id)
+        .where(of_pull(comments, repo_id, number), commands.c.done.is_not(True))
+        .order_by(comments.c.created_at, comments.c.id)
+    )
+    return [(load(Comment, row), row.progress) for row in await connection.execute(query)]
+
+
+async def record(
+    connection: Connection, comment: Comment, progress: Progress, done: bool = False
+) -> None:
+    values = {"progress": progress, "done": done}
+    statement = insert(commands).values(comment_id=comment.id, **values)
+    await connection.execute(
+        statement.on_conflict_do_update(index_elements=["comment_id"], set_=values)
+    )

@@ -1,0 +1,132 @@
+"""Coverage, stored by content: a commit that changes one file adds about one file.
+
+A report is a tree. Paths are spread over its nodes by their hash, so that no node is large.
+"""
+
+import asyncio
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import fields, replace
+
+import orjson
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from app.model.coverage import FileCoverage, Files
+from app.model.coverage_records import CoverageRecord
+from app.model.facts import PullRequest
+from app.store.database import Connection, load_all
+from app.store.pulls import of_pull
+from app.store.tables.reports import coverage_blobs, coverage_comparisons, coverage_reports
+from app.verdict.coverage import Comparison
+
+_MOST_FILES_IN_A_NODE = 16
+
+
+async def save(connection: Connection, record: CoverageRecord, files: Files) -> None:
+    blobs: dict[bytes, bytes] = {}
+    root = await asyncio.to_thread(_tree, files, blobs)
+    present = sa.select(coverage_blobs.c.digest).where(_among(record.repo_id, blobs))
+    new = sorted(blobs.keys() - set(await connection.scalars(present)))
+    if rows := [{"repo_id": record.repo_id, "digest": it, "content": blobs[it]} for it in new]:
+        await connection.execute(insert(coverage_blobs).on_conflict_do_nothing(), rows)
+    record = replace(record, tree=root)
+    row = {field.name: getattr(record, field.name) for field in fields(record)}
+    await connection.execute(insert(coverage_reports).values(row).on_conflict_do_nothing())
+
+
+async def records_on(
+    connection: Connection, repo_id: int, shas: Collection[str]
+) -> list[CoverageRecord]:
+    """Oldest first."""
+    table = coverage_reports
+    query = table.select().where(table.c.repo_id == repo_id, table.c.head_sha.in_(shas))
+    return await load_all(
+        connection, CoverageRecord, query.order_by(table.c.created_at, table.c.id)
+    )
+
+
+async def files_of(
+    connection: Connection, repo_id: int, trees: Collection[bytes]
+) -> dict[bytes, Files]:
+    """What the trees share is read once."""
+    nodes: dict[bytes, list[str] | dict[str, str]] = {}
+    level = set(trees)
+    while level:
+        found = await _blobs(connection, repo_id, level)
+        nodes |= {digest: orjson.loads(content) for digest, content in found.items()}
+        branches = (nodes[digest] for digest in found if isinstance(nodes[digest], list))
+        level = {bytes.fromhex(child) for branch in branches for child in branch} - nodes.keys()
+
+    def paths(digest: bytes) -> dict[str, bytes]:
+        node = nodes[digest]
+        if isinstance(node, dict):
+            return {path: bytes.fromhex(leaf) for path, leaf in node.items()}
+        return {k: v for child in node for k, v in paths(bytes.fromhex(child)).items()}
+
+    listed = {tree: paths(tree) for tree in trees}
+    leaves = await _blobs(
+        connection, repo_id, {it for each in listed.values() for it in each.values()}
+    )
+    read = await asyncio.to_thread(
+        lambda: {k: FileCoverage.from_bytes(v) for k, v in leaves.items()}
+    )
+    return {
+        tree: {path: read[leaf] for path, leaf in each.items()} for tree, each in listed.items()
+    }
+
+
+async def last_comparison(
+    connection: Connection, pull: PullRequest, inputs: str
+) -> Comparison | None:
+    table = coverage_comparisons
+    this = of_pull(table, pull.repo_id, pull.number) & (table.c.inputs == inputs)
+    found: Comparison | None = await connection.scalar(sa.select(table.c.comparison).where(this))
+    return found
+
+
+async def save_comparison(
+    connection: Connection, pull: PullRequest, inputs: str, comparison: Comparison
+) -> None:
+    values = {"inputs": inputs, "comparison": comparison}
+    statement = insert(coverage_comparisons).values(
+        repo_id=pull.repo_id, number=pull.number, **values
+    )
+    await connection.execute(
+        statement.on_conflict_do_update(index_elements=["repo_id", "number"], set_=values)
+    )
+
+
+def _tree(files: Files, blobs: dict[bytes, bytes]) -> bytes:
+    def put(content: bytes) -> bytes:
+        blobs[_digest(content)] = content
+        return _digest(content)
+
+    def node(leaves: Mapping[str, str], depth: int) -> bytes:
+        if len(leaves) <= _MOST_FILES_IN_A_NODE:
+            return put(orjson.dumps(leaves, option=orjson.OPT_SORT_KEYS))
+        parts: dict[int, dict[str, str]] = defaultdict(dict)
+        for path, leaf in leaves.items():
+            parts[_digest(path.encode())[depth] % 8][path] = leaf
+        return put(orjson.dumps([node(parts[part], depth + 1).hex() for part in sorted(parts)]))
+
+    return node({path: put(coverage.to_bytes()).hex() for path, coverage in files.items()}, 0)
+
+
+def _digest(content: bytes) -> bytes:
+    return hashlib.blake2b(content, digest_size=20).digest()
+
+
+def _among(repo_id: int, digests: Collection[bytes]) -> sa.ColumnElement[bool]:
+    wanted = sa.any_(sa.literal(list(digests), sa.ARRAY(sa.LargeBinary)))
+    return (coverage_blobs.c.repo_id == repo_id) & (coverage_blobs.c.digest == wanted)
+
+
+async def _blobs(
+    connection: Connection, repo_id: int, digests: Collection[bytes]
+) -> dict[bytes, bytes]:
+    query = sa.select(coverage_blobs.c.digest, coverage_blobs.c.content).where(
+        _among(repo_id, digests)
+    )
+    return {row.digest: row.content for row in await connection.execute(query)}

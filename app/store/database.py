@@ -1,0 +1,96 @@
+"""Connections, and turning rows into model values."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import fields
+from functools import cache
+from typing import Any, TypeVar
+
+import orjson
+import psycopg
+import sqlalchemy as sa
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+
+CONNECT_TIMEOUT_SECONDS = 5
+
+Connection = AsyncConnection
+T = TypeVar("T")
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.url = url
+        self._engine = create_async_engine(
+            "postgresql+psycopg://",
+            async_creator=self.connect,
+            pool_size=8,
+            max_overflow=16,
+            pool_pre_ping=True,
+            hide_parameters=True,
+            json_deserializer=orjson.loads,
+        )
+
+    async def connect(self, autocommit: bool = False) -> psycopg.AsyncConnection[Any]:
+        """A driver connection of the caller's own. libpq reads the URL, so all its forms work."""
+        return await psycopg.AsyncConnection.connect(
+            self.url, connect_timeout=CONNECT_TIMEOUT_SECONDS, autocommit=autocommit
+        )
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Connection]:
+        async with self._engine.begin() as connection:
+            yield connection
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[Connection]:
+        """Several reads that all see the same moment."""
+        async with self._engine.connect() as connection:
+            await connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    @asynccontextmanager
+    async def exclusive(self, name: str) -> AsyncIterator[None]:
+        """A lock across all processes. It ends with its connection, so a crash frees it."""
+        async with self.transaction() as connection:
+            await lock(connection, name)
+            yield
+
+    async def close(self) -> None:
+        await self._engine.dispose()
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether it may pass by itself, whatever the data was."""
+    cause = getattr(error, "orig", error)
+    if isinstance(cause, psycopg.errors.ProgramLimitExceeded):
+        return False
+    return isinstance(
+        cause, psycopg.OperationalError | psycopg.InterfaceError | sa.exc.TimeoutError
+    )
+
+
+async def lock(connection: Connection, name: str) -> None:
+    """Wait for a named lock, and hold it until the transaction ends."""
+    await connection.execute(
+        sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtextextended(name, 0)))
+    )
+
+
+def load(kind: Callable[..., T], row: sa.Row[Any]) -> T:
+    values = row._mapping
+    return kind(*[values[name] for name in _field_names(kind)])
+
+
+async def load_all(connection: Connection, kind: Callable[..., T], query: sa.Executable) -> list[T]:
+    return [load(kind, row) for row in await connection.execute(query)]
+
+
+async def load_one(
+    connection: Connection, kind: Callable[..., T], query: sa.Executable
+) -> T | None:
+    return next(iter(await load_all(connection, kind, query)), None)
+
+
+@cache
+def _field_names(kind: Any) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind))

@@ -1,0 +1,103 @@
+"""The inbox of webhook deliveries."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import psycopg
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from app.store.database import Connection, load_all
+from app.store.tables.actions import marks
+from app.store.tables.facts import deliveries
+
+PENDING, DONE, FAILED = "pending", "done", "failed"
+# The literal lets the planner use the index that holds only these rows.
+_OPEN = sa.text("state <> 'done'")
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    id: str
+    event: str
+    body: bytes
+
+
+@dataclass(frozen=True)
+class DeliveryCounts:
+    stored: int
+    pending: int
+    failed: int
+
+
+async def add(driver: psycopg.AsyncConnection[Any], batch: Sequence[Delivery]) -> None:
+    """One statement on an autocommit driver connection: this is the hottest path."""
+    batch = sorted(batch, key=lambda each: each.id)  # Repeats on two web processes cannot deadlock.
+    await driver.execute(
+        "INSERT INTO deliveries (id, event, body)"
+        " SELECT * FROM unnest(%b::text[], %b::text[], %b::bytea[]) ON CONFLICT (id) DO NOTHING",
+        ([each.id for each in batch], [each.event for each in batch], [e.body for e in batch]),
+    )
+
+
+async def oldest_pending(connection: Connection, most: int, most_bytes: int) -> list[Delivery]:
+    size = sa.func.octet_length(deliveries.c.body)
+    oldest = (
+        sa.select(deliveries, size.label("size"))
+        .where(_OPEN, deliveries.c.state == PENDING)
+        .order_by(deliveries.c.sequence)
+        .limit(most)
+        .subquery()
+    )
+    before = sa.func.sum(oldest.c.size).over(order_by=oldest.c.sequence) - oldest.c.size
+    sized = sa.select(oldest, before.label("before")).subquery()
+    query = sa.select(sized.c.id, sized.c.event, sized.c.body).where(sized.c.before < most_bytes)
+    return await load_all(connection, Delivery, query)
+
+
+def _among(ids: Collection[str]) -> sa.ColumnElement[bool]:
+    return deliveries.c.id == sa.any_(sa.literal(list(ids), sa.ARRAY(sa.Text)))
+
+
+async def finish(connection: Connection, ids: Collection[str], error: str | None = None) -> None:
+    state = DONE if error is None else FAILED
+    update = deliveries.update().where(_among(ids))
+    await connection.execute(update.values(state=state, error=error))
+
+
+async def unknown(connection: Connection, ids: Collection[str]) -> set[str]:
+    known = await connection.scalars(sa.select(deliveries.c.id).where(_among(ids)))
+    return set(ids) - set(known)
+
+
+async def checked_until(connection: Connection) -> datetime | None:
+    """GitHub's record of deliveries has been compared with ours up to this time."""
+    at: datetime | None = await connection.scalar(
+        sa.select(marks.c.at).where(marks.c.name == "deliveries")
+    )
+    return at
+
+
+async def mark_checked(connection: Connection, until: datetime) -> None:
+    statement = insert(marks).values(name="deliveries", at=until)
+    await connection.execute(
+        statement.on_conflict_do_update(index_elements=["name"], set_={"at": until})
+    )
+
+
+async def count_in(connection: Connection, state: str) -> int:
+    query = sa.select(sa.func.count()).where(_OPEN, deliveries.c.state == state)
+    return await connection.scalar(query) or 0
+
+
+async def counts(connection: Connection) -> DeliveryCounts:
+    stored = await connection.scalar(sa.select(sa.func.count()).select_from(deliveries))
+    pending, failed = await count_in(connection, PENDING), await count_in(connection, FAILED)
+    return DeliveryCounts(stored or 0, pending, failed)
+
+
+async def can_store(connection: Connection) -> bool:
+    """A standby answers, but takes no writes."""
+    return bool(await connection.scalar(sa.text("SHOW transaction_read_only")) == "off")

@@ -1,0 +1,74 @@
+"""Stores facts so that they only move forward, in whatever order they arrive.
+
+Each fact has a version, and the highest wins. Versions are totally ordered, with a digest of the
+content as the last resort, so any order of the same events ends in the same state.
+"""
+
+import hashlib
+import struct
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from app.model.ci import Check, Job, Run, Runner, Status
+from app.model.facts import Comment, Commit, Head, Installation, Issue, PullRequest, Repository
+from app.store.database import Connection
+from app.store.tables import facts as tables
+
+Progress = tuple[int | datetime | None, ...]
+
+_KINDS: dict[type, tuple[sa.Table, Callable[[Any], Progress]]] = {
+    Installation: (tables.installations, lambda it: (it.deleted, it.updated_at)),
+    Repository: (tables.repositories, lambda it: (it.updated_at,)),
+    Commit: (tables.commits, lambda it: (it.seen_pushed, it.pushed_at)),
+    PullRequest: (tables.pulls, lambda it: (it.merged_as is not None, it.updated_at)),
+    Head: (tables.heads, lambda it: ()),
+    Comment: (tables.comments, lambda it: ()),
+    Issue: (tables.issues, lambda it: (it.updated_at,)),
+    Run: (tables.runs, lambda it: (it.status == Status.DONE, it.updated_at, it.status.rank)),
+    Job: (tables.jobs, lambda it: (it.status.rank, it.runner is not None, len(it.failed_steps))),
+    Check: (tables.checks, lambda it: (it.id, it.status.rank, it.updated_at)),
+    Runner: (tables.runners, lambda it: (it.last_job_at,)),
+}
+
+
+async def save(
+    connection: Connection, facts: Iterable[object], read_at: datetime | None = None
+) -> None:
+    """`read_at` is when the API said so. GitHub's times are whole seconds, and it breaks ties."""
+    newest: dict[type, dict[tuple[Any, ...], dict[str, Any]]] = defaultdict(dict)
+    for fact in facts:
+        table, progress = _KINDS[type(fact)]
+        row = {name: getattr(fact, name) for name in table.columns.keys()[:-1]}
+        row["version"] = _version((*progress(fact), read_at), fact)
+        rows, key = newest[type(fact)], tuple(row[column.name] for column in table.primary_key)
+        if key not in rows or rows[key]["version"] < row["version"]:
+            rows[key] = row
+    # One order of tables and rows in every transaction keeps them from deadlocking.
+    for kind, (table, _) in _KINDS.items():
+        if rows := newest[kind]:
+            await connection.execute(_upsert(table), [rows[key] for key in sorted(rows)])
+
+
+def _version(progress: Progress, fact: object) -> bytes:
+    numbers = [
+        int(each.timestamp() * 1_000_000) if isinstance(each, datetime) else each or 0
+        for each in progress
+    ]
+    digest = hashlib.blake2b(repr(fact).encode(), digest_size=8).digest()
+    return struct.pack(f">{len(numbers)}Q", *(max(0, each) for each in numbers)) + digest
+
+
+@cache
+def _upsert(table: sa.Table) -> sa.Executable:
+    statement = insert(table)
+    return statement.on_conflict_do_update(
+        index_elements=list(table.primary_key),
+        set_={each.name: statement.excluded[each.name] for each in table.c if not each.primary_key},
+        where=statement.excluded.version > table.c.version,
+    )

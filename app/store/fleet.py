@@ -1,0 +1,149 @@
+"""Runners: their faults, their quarantine, and the last listing of them."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from app.model.ci import ListedRunner, Status
+from app.model.evidence import MachineFault
+from app.model.facts import Repository
+from app.model.fleet import Fleet, Listing, RecentJob
+from app.store.database import Connection, load_all, load_one
+from app.store.results import RUN_OF_JOB, is_base_run
+from app.store.tables.actions import quarantines
+from app.store.tables.facts import heads, jobs, pulls, runs
+from app.store.tables.findings import findings, repo_states
+
+FAULT_WINDOW = timedelta(hours=24)
+RECENT = timedelta(hours=1)
+# GitHub cancels a job that has had no runner for a day.
+LONGEST_QUEUE = timedelta(hours=25)
+
+
+@dataclass(frozen=True)
+class Quarantine:
+    runner: str
+    runner_id: int
+    of_organisation: bool
+    label: str
+    since: datetime
+
+
+async def listing(connection: Connection, repo_id: int) -> Listing:
+    query = sa.select(repo_states.c.listing).where(repo_states.c.repo_id == repo_id)
+    return await connection.scalar(query) or Listing()
+
+
+async def load(connection: Connection, repository: Repository, now: datetime) -> Fleet:
+    held = await in_quarantine(connection, repository.id)
+    return Fleet(
+        listing=await listing(connection, repository.id),
+        faults=await _faults(connection, repository, now - FAULT_WINDOW),
+        recent=await _recent(connection, repository.id, now - RECENT),
+        quarantined=frozenset(each.runner for each in held),
+    )
+
+
+async def _faults(
+    connection: Connection, repository: Repository, since: datetime
+) -> tuple[MachineFault, ...]:
+    author = (
+        sa.select(pulls.c.author)
+        .join(heads, (heads.c.repo_id == pulls.c.repo_id) & (heads.c.number == pulls.c.number))
+        .where(heads.c.repo_id == jobs.c.repo_id, heads.c.sha == jobs.c.head_sha)
+        .order_by(pulls.c.number)  # A commit is its first pull request's, whoever reuses it.
+        .limit(1)
+        .scalar_subquery()
+    )
+    on_base = is_base_run(repository.default_branch)
+    released = sa.exists().where(
+        quarantines.c.repo_id == jobs.c.repo_id,
+        quarantines.c.runner == jobs.c.runner,
+        quarantines.c.released_at >= findings.c.failed_at,
+    )
+    query = (
+        sa.select(
+            jobs.c.runner,
+            jobs.c.hardware,
+            findings.c.finding["diagnosis"]["headline"].astext.label("headline"),
+            findings.c.failed_at.label("at"),
+            sa.case((on_base, None), else_=author).label("author"),
+        )
+        .join_from(findings, jobs, jobs.c.id == findings.c.job_id)
+        .join(runs, RUN_OF_JOB)
+        .where(findings.c.repo_id == repository.id, findings.c.machine_fault)
+        .where(findings.c.failed_at >= since, jobs.c.runner.is_not(None), ~released)
+        .where(on_base | author.is_not(None))
+        .order_by(findings.c.failed_at)
+    )
+    return tuple(await load_all(connection, MachineFault, query))
+
+
+async def _recent(connection: Connection, repo_id: int, since: datetime) -> tuple[RecentJob, ...]:
+    faulty = sa.func.coalesce(findings.c.machine_fault, False).label("machine_fault")
+    query = (
+        sa.select(jobs.c.runner, jobs.c.hardware, faulty)
+        .outerjoin(findings, findings.c.job_id == jobs.c.id)
+        .where(jobs.c.repo_id == repo_id, jobs.c.completed_at >= since)
+        .where(jobs.c.runner.is_not(None), ~jobs.c.clone)
+        .order_by(jobs.c.completed_at.desc())
+        .limit(2000)
+    )
+    return tuple(await load_all(connection, RecentJob, query))
+
+
+async def repos_with_queued_jobs(connection: Connection, before: datetime) -> list[int]:
+    query = sa.select(jobs.c.repo_id).distinct().where(sa.text("status <> 'done'"))
+    waiting = (
+        jobs.c.status == Status.QUEUED,
+        jobs.c.created_at.between(before - LONGEST_QUEUE, before),
+    )
+    return list(await connection.scalars(query.where(*waiting)))
+
+
+async def pulls_with_queued_jobs(connection: Connection, repo_id: int) -> list[int]:
+    query = (
+        sa.select(pulls.c.number)
+        .distinct()
+        .join(jobs, (jobs.c.repo_id == pulls.c.repo_id) & (jobs.c.head_sha == pulls.c.head_sha))
+        .where(pulls.c.repo_id == repo_id, pulls.c.open, jobs.c.status == Status.QUEUED)
+    )
+    return list(await connection.scalars(query))
+
+
+def _held(repo_id: int) -> sa.Select[tuple[object, ...]]:
+    return quarantines.select().where(
+        quarantines.c.repo_id == repo_id, quarantines.c.released_at.is_(None)
+    )
+
+
+async def in_quarantine(connection: Connection, repo_id: int) -> list[Quarantine]:
+    return await load_all(connection, Quarantine, _held(repo_id))
+
+
+async def quarantine_of(connection: Connection, repo_id: int, runner: str) -> Quarantine | None:
+    query = _held(repo_id).where(sa.func.lower(quarantines.c.runner) == runner.lower())
+    return await load_one(connection, Quarantine, query)
+
+
+async def quarantine(
+    connection: Connection, repo_id: int, runner: ListedRunner, label: str, now: datetime
+) -> None:
+    values = {
+        "runner_id": runner.id,
+        "of_organisation": runner.of_organisation,
+        "label": label,
+        "since": now,
+        "released_at": None,
+    }
+    statement = insert(quarantines).values(repo_id=repo_id, runner=runner.name, **values)
+    await connection.execute(
+        statement.on_conflict_do_update(index_elements=["repo_id", "runner"], set_=values)
+    )
+
+
+async def release(connection: Connection, repo_id: int, runner: str, now: datetime) -> None:
+    this = (quarantines.c.repo_id == repo_id) & (quarantines.c.runner == runner)
+    await connection.execute(quarantines.update().where(this).values(released_at=now))

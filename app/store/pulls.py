@@ -1,0 +1,118 @@
+"""Pull requests, and when each needs another look."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from app.model.change import Change
+from app.model.facts import Head, PullRequest
+from app.store.database import Connection, load_all, load_one
+from app.store.tables.facts import heads, pulls
+from app.store.tables.findings import changes, pull_states
+
+_WITH_STATE = pulls.join(
+    pull_states,
+    (pull_states.c.repo_id == pulls.c.repo_id) & (pull_states.c.number == pulls.c.number),
+)
+
+
+@dataclass(frozen=True)
+class PullState:
+    events: int = 1
+    events_checked: int = 0
+    muted: bool = False
+
+
+def of_pull(table: sa.Table, repo_id: int, number: int) -> sa.ColumnElement[bool]:
+    return (table.c.repo_id == repo_id) & (table.c.number == number)
+
+
+async def get(connection: Connection, repo_id: int, number: int) -> PullRequest | None:
+    query = pulls.select().where(of_pull(pulls, repo_id, number))
+    return await load_one(connection, PullRequest, query)
+
+
+async def all_open(connection: Connection, repo_id: int) -> list[PullRequest]:
+    query = pulls.select().where(pulls.c.repo_id == repo_id, pulls.c.open)
+    return await load_all(connection, PullRequest, query.order_by(pulls.c.number))
+
+
+async def open_at(
+    connection: Connection, commits: Collection[tuple[int, str]]
+) -> list[tuple[int, str, int]]:
+    """(repository, head, number) of the open pull requests whose head is one of these."""
+    query = sa.select(pulls.c.repo_id, pulls.c.head_sha, pulls.c.number).where(
+        pulls.c.open, sa.tuple_(pulls.c.repo_id, pulls.c.head_sha).in_(commits)
+    )
+    return [(row.repo_id, row.head_sha, row.number) for row in await connection.execute(query)]
+
+
+async def awaiting_base(
+    connection: Connection, repo_id: int, branch: str, since: datetime
+) -> list[int]:
+    query = (
+        sa.select(pulls.c.number)
+        .select_from(_WITH_STATE)
+        .where(pulls.c.repo_id == repo_id, pulls.c.base_ref == branch, pulls.c.open)
+        .where(pull_states.c.awaits_base, pulls.c.updated_at >= since)
+    )
+    return list(await connection.scalars(query))
+
+
+async def seen_heads(connection: Connection, repo_id: int, number: int) -> list[Head]:
+    query = heads.select().where(of_pull(heads, repo_id, number)).order_by(heads.c.at)
+    return await load_all(connection, Head, query)
+
+
+async def state(connection: Connection, repo_id: int, number: int) -> PullState:
+    query = pull_states.select().where(of_pull(pull_states, repo_id, number))
+    return await load_one(connection, PullState, query) or PullState()
+
+
+async def update_state(connection: Connection, repo_id: int, number: int, **values: Any) -> None:
+    statement = insert(pull_states).values(repo_id=repo_id, number=number, **values)
+    await connection.execute(
+        statement.on_conflict_do_update(index_elements=["repo_id", "number"], set_=values)
+    )
+
+
+async def doubt(connection: Connection, numbered: Collection[tuple[int, int]]) -> None:
+    """Have these read again from GitHub: events of one second cannot be put in order."""
+    statement = insert(pull_states).on_conflict_do_update(
+        index_elements=["repo_id", "number"], set_={"events": pull_states.c.events + 1}
+    )
+    if rows := [{"repo_id": repo_id, "number": number} for repo_id, number in sorted(numbered)]:
+        await connection.execute(statement, rows)
+
+
+async def due(connection: Connection, now: datetime) -> list[PullRequest]:
+    query = sa.select(pulls).select_from(_WITH_STATE).where(pull_states.c.look_again_at <= now)
+    return await load_all(connection, PullRequest, query)
+
+
+async def take_quiet(connection: Connection, since: datetime) -> list[PullRequest]:
+    """Those that have waited for results since then with no news, each once."""
+    query = sa.select(pulls).select_from(_WITH_STATE).where(pulls.c.open)
+    quiet = await load_all(connection, PullRequest, query.where(pull_states.c.quiet_since <= since))
+    for pull in quiet:
+        await update_state(connection, pull.repo_id, pull.number, quiet_since=None)
+    return quiet
+
+
+async def change_of(connection: Connection, pull: PullRequest) -> Change | None:
+    query = sa.select(changes.c.change).where(
+        of_pull(changes, pull.repo_id, pull.number),
+        changes.c.head_sha == pull.head_sha,
+        changes.c.base_ref == pull.base_ref,
+    )
+    change: Change | None = await connection.scalar(query)
+    return change
+
+
+async def save_change(connection: Connection, pull: PullRequest, change: Change) -> None:
+    key = {name: getattr(pull, name) for name in changes.primary_key.columns.keys()}  # noqa: SIM118
+    await connection.execute(insert(changes).values(**key, change=change).on_conflict_do_nothing())

@@ -1,0 +1,91 @@
+"""Puts tasks on procrastinate's queue, in the caller's transaction.
+
+The library's own `defer` raises when a twin is waiting. Here the twin takes the more urgent of
+the two paces, and its row stays locked until the commit, so it cannot start on older facts.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from datetime import timedelta
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+
+from app.model.tasks import Sweep, Task
+from app.store.database import Connection
+
+TASK_NAME = "warpwatch"
+
+
+@dataclass(frozen=True)
+class Pace:
+    priority: int
+    delay: timedelta = timedelta()
+
+
+URGENT = Pace(20)  # commands and failures
+PROMPT = Pace(10)
+COALESCED = Pace(0, timedelta(seconds=15))  # progress: many events share one edit
+BACKGROUND = Pace(-10)
+
+_ADD = sa.text("""
+    INSERT INTO procrastinate_jobs AS job
+        (queue_name, task_name, priority, lock, queueing_lock, args, scheduled_at)
+    VALUES ('default', :name, :priority, :key, :key, CAST(:args AS jsonb), now() + :delay)
+    ON CONFLICT (queueing_lock) WHERE status = 'todo' DO UPDATE SET
+        priority = greatest(job.priority, excluded.priority),
+        scheduled_at = least(job.scheduled_at, excluded.scheduled_at)
+""")
+
+
+async def add(connection: Connection, *tasks: Task, pace: Pace = PROMPT, failures: int = 0) -> None:
+    await add_each(connection, ((task, pace) for task in tasks), failures)
+
+
+async def add_each(
+    connection: Connection, paced: Iterable[tuple[Task, Pace]], failures: int = 0
+) -> None:
+    merged: dict[Task, Pace] = {}
+    for task, pace in paced:
+        twin = merged.get(task, pace)
+        merged[task] = Pace(max(pace.priority, twin.priority), min(pace.delay, twin.delay))
+    rows = [
+        {"name": TASK_NAME, "key": task.key, "args": _arguments(task, failures), **asdict(pace)}
+        for task, pace in sorted(merged.items(), key=lambda item: item[0].key)
+    ]
+    if rows:
+        await connection.execute(_ADD, rows)
+
+
+def _arguments(task: Task, failures: int) -> str:
+    arguments = {"kind": type(task).__name__, "fields": asdict(task), "failures": failures}
+    return orjson.dumps(arguments).decode()
+
+
+async def take_abandoned(connection: Connection, stalled: Sequence[int]) -> list[Any]:
+    """Remove these jobs and any that were cut short, and return their arguments."""
+    statement = sa.text(
+        "DELETE FROM procrastinate_jobs"
+        " WHERE id = ANY(:stalled) OR status IN ('failed', 'aborted') RETURNING args"
+    )
+    return list(await connection.scalars(statement, {"stalled": list(stalled)}))
+
+
+async def backlog(connection: Connection) -> list[str]:
+    """The keys of waiting and running tasks, but for the sweep that is always waiting."""
+    query = sa.text(
+        "SELECT lock FROM procrastinate_jobs"
+        " WHERE status = 'doing' OR (status = 'todo' AND (lock <> :sweep OR scheduled_at <= now()))"
+    )
+    return list(await connection.scalars(query, {"sweep": Sweep().key}))
+
+
+async def hasten(connection: Connection) -> None:
+    """Make delayed tasks due now, for a caller that has moved time on."""
+    statement = sa.text(
+        "UPDATE procrastinate_jobs SET scheduled_at = now() WHERE id IN ("
+        " SELECT id FROM procrastinate_jobs WHERE status = 'todo' AND lock <> :sweep"
+        " AND scheduled_at > now() FOR UPDATE SKIP LOCKED)"
+    )
+    await connection.execute(statement, {"sweep": Sweep().key})

@@ -1,0 +1,75 @@
+"""Repositories, and our access to each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from app.model.facts import Repository
+from app.model.settings import RepoSettings
+from app.store.database import Connection, load
+from app.store.tables.facts import repositories
+from app.store.tables.findings import repo_states
+
+
+@dataclass(frozen=True)
+class Known:
+    repository: Repository
+    installation_id: int | None
+    settings: RepoSettings | None  # None until they have been read
+    onboarded_at: datetime | None
+
+
+async def get(connection: Connection, repo_id: int) -> Known | None:
+    return await _one(connection, repositories.c.id == repo_id)
+
+
+async def named(connection: Connection, full_name: str) -> Known | None:
+    return await _one(connection, sa.func.lower(repositories.c.full_name) == full_name.lower())
+
+
+async def _one(connection: Connection, condition: sa.ColumnElement[bool]) -> Known | None:
+    state = repo_states.c
+    query = (
+        sa.select(repositories, state.installation_id, state.settings, state.onboarded_at)
+        .outerjoin(repo_states, state.repo_id == repositories.c.id)
+        .where(condition)
+        # A deleted repository's name can be taken again.
+        .order_by(state.installation_id.is_(None), repositories.c.updated_at.desc())
+    )
+    row = (await connection.execute(query)).first()
+    if row is None:
+        return None
+    return Known(load(Repository, row), row.installation_id, row.settings, row.onboarded_at)
+
+
+async def note_installations(connection: Connection, seen: Mapping[int, int]) -> list[int]:
+    """Record the installation of new repositories. Return those that are new or disagree."""
+    query = sa.select(repo_states.c.repo_id, repo_states.c.installation_id)
+    rows = await connection.execute(query.where(repo_states.c.repo_id.in_(seen)))
+    known = {row.repo_id: row.installation_id for row in rows}
+    if new := [{"repo_id": it, "installation_id": seen[it]} for it in seen if it not in known]:
+        await connection.execute(insert(repo_states).on_conflict_do_nothing(), new)
+    return [repo_id for repo_id in seen if known.get(repo_id) != seen[repo_id]]
+
+
+async def of_installation(connection: Connection, installation_id: int) -> list[int]:
+    query = sa.select(repo_states.c.repo_id)
+    return list(
+        await connection.scalars(query.where(repo_states.c.installation_id == installation_id))
+    )
+
+
+async def installed(connection: Connection) -> list[int]:
+    query = sa.select(repo_states.c.repo_id).where(repo_states.c.installation_id.is_not(None))
+    return list(await connection.scalars(query))
+
+
+async def update(connection: Connection, repo_id: int, **values: Any) -> None:
+    statement = insert(repo_states).values(repo_id=repo_id, **values)
+    await connection.execute(
+        statement.on_conflict_do_update(index_elements=["repo_id"], set_=values)
+    )

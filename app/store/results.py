@@ -1,0 +1,115 @@
+"""Runs and jobs, with what was read from their logs and artifacts."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from app.model.ci import BRANCH_EVENTS, Check, Job, Run
+from app.model.diagnosis import Fault
+from app.model.evidence import Execution, Finding, Reported
+from app.store.database import Connection, load, load_all, load_one
+from app.store.tables.facts import checks, jobs, runs
+from app.store.tables.findings import artifacts, collections, findings
+
+RUN_OF_JOB = (runs.c.id == jobs.c.run_id) & (runs.c.attempt == jobs.c.attempt)
+
+
+def is_base_run(branch: str) -> sa.ColumnElement[bool]:
+    return runs.c.event.in_(BRANCH_EVENTS) & ~runs.c.from_fork & (runs.c.head_branch == branch)
+
+
+async def job(connection: Connection, job_id: int) -> Job | None:
+    return await load_one(connection, Job, jobs.select().where(jobs.c.id == job_id))
+
+
+async def newest_attempt(connection: Connection, run_id: int) -> Run | None:
+    query = runs.select().where(runs.c.id == run_id).order_by(runs.c.attempt.desc()).limit(1)
+    return await load_one(connection, Run, query)
+
+
+async def jobs_of(connection: Connection, run: Run) -> list[Job]:
+    """Of all its attempts."""
+    query = jobs.select().where(jobs.c.repo_id == run.repo_id, jobs.c.head_sha == run.head_sha)
+    return await load_all(connection, Job, query.where(jobs.c.run_id == run.id).order_by(jobs.c.id))
+
+
+async def runs_on(connection: Connection, repo_id: int, sha: str) -> list[Run]:
+    query = runs.select().where(runs.c.repo_id == repo_id, runs.c.head_sha == sha)
+    return await load_all(connection, Run, query.order_by(runs.c.id, runs.c.attempt))
+
+
+async def checks_on(connection: Connection, repo_id: int, sha: str) -> list[Check]:
+    query = checks.select().where(checks.c.repo_id == repo_id, checks.c.head_sha == sha)
+    return await load_all(connection, Check, query.order_by(checks.c.name))
+
+
+async def executions_on(
+    connection: Connection, repo_id: int, shas: Collection[str], *only: sa.ColumnElement[bool]
+) -> list[Execution]:
+    query = (
+        sa.select(jobs, findings.c.finding)
+        .outerjoin(findings, findings.c.job_id == jobs.c.id)
+        .where(jobs.c.repo_id == repo_id, jobs.c.head_sha.in_(shas), *only)
+    )
+    rows = (await connection.execute(query)).all()
+    reported = await _reported(connection, repo_id, shas)
+    return [Execution(load(Job, row), row.finding, reported[row.id]) for row in rows]
+
+
+async def _reported(
+    connection: Connection, repo_id: int, shas: Collection[str]
+) -> dict[int, Reported]:
+    query = sa.select(artifacts.c.job_id, artifacts.c.reported).where(
+        artifacts.c.repo_id == repo_id,
+        artifacts.c.head_sha.in_(shas),
+        artifacts.c.reported.is_not(None),
+    )
+    by_job: dict[int, Reported] = defaultdict(Reported)
+    for job_id, reported in await connection.execute(query.order_by(artifacts.c.id)):
+        by_job[job_id] += reported
+    return by_job
+
+
+async def has_finding(connection: Connection, job_id: int) -> bool:
+    return bool(await connection.scalar(sa.select(sa.exists().where(findings.c.job_id == job_id))))
+
+
+async def save_finding(connection: Connection, job: Job, finding: Finding, now: datetime) -> None:
+    diagnosis = finding.diagnosis
+    statement = insert(findings).values(
+        job_id=job.id,
+        repo_id=job.repo_id,
+        finding=finding,
+        signature=signature_digest(diagnosis.signature) if diagnosis else "",
+        machine_fault=diagnosis is not None and diagnosis.fault == Fault.MACHINE,
+        failed_at=job.completed_at or now,
+    )
+    await connection.execute(statement.on_conflict_do_nothing())
+
+
+def signature_digest(signature: str) -> str:
+    return signature and hashlib.blake2b(signature.encode(), digest_size=12).hexdigest()
+
+
+async def collected(connection: Connection, run_ids: Collection[int]) -> frozenset[tuple[int, int]]:
+    rows = await connection.execute(collections.select().where(collections.c.run_id.in_(run_ids)))
+    return frozenset((row.run_id, row.attempt) for row in rows)
+
+
+async def tested_a_merge(connection: Connection, among: Collection[Run]) -> list[Run]:
+    """Until a `pull_request` run is collected, it is taken to do what is usual."""
+    ours = collections.c.run_id.in_({run.id for run in among})
+    query = sa.select(collections.c.run_id).where(ours, ~collections.c.tested_merge)
+    on_head = set(await connection.scalars(query))
+    return [run for run in among if run.event == "pull_request" and run.id not in on_head]
+
+
+async def mark_collected(connection: Connection, run: Run, tested_merge: bool) -> None:
+    statement = insert(collections).values(
+        run_id=run.id, attempt=run.attempt, repo_id=run.repo_id, tested_merge=tested_merge
+    )
+    await connection.execute(statement.on_conflict_do_nothing())

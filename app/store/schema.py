@@ -1,0 +1,41 @@
+"""Brings a database up to this release's schema."""
+
+import psycopg
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from app.assets import MIGRATIONS
+from app.model.errors import BadInput
+from app.store.database import CONNECT_TIMEOUT_SECONDS
+
+
+def migrate(url: str) -> None:
+    """Safe when several instances start together: one migrates, and the others wait."""
+    with blocking_engine(url).begin() as connection:
+        connection.execute(sa.text("SELECT pg_advisory_xact_lock(hashtextextended('migrate', 0))"))
+        config = alembic_config(connection)
+        known = {each.revision for each in ScriptDirectory.from_config(config).walk_revisions()}
+        current = MigrationContext.configure(connection).get_current_revision()
+        if current is not None and current not in known:
+            raise BadInput(
+                f"the database has schema {current}, which a newer warpwatch wrote. "
+                "Upgrade warpwatch, or restore a backup that this version made."
+            )
+        command.upgrade(config, "head")
+
+
+def blocking_engine(url: str) -> sa.Engine:
+    return sa.create_engine(
+        "postgresql+psycopg://",
+        creator=lambda: psycopg.connect(url, connect_timeout=CONNECT_TIMEOUT_SECONDS),
+        poolclass=sa.NullPool,
+    )
+
+
+def alembic_config(connection: sa.Connection) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    return config

@@ -1,0 +1,71 @@
+"""Loads everything that the decision about one pull request rests on."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from app.model.change import Change
+from app.model.ci import Run, Status
+from app.model.evidence import Execution, History
+from app.model.facts import PullRequest, Repository
+from app.model.fleet import Fleet
+from app.model.snapshot import Snapshot
+from app.model.trials import by_test
+from app.store import artifacts, fleet, history, pulls, reruns, results, test_results, trials
+from app.store.database import Connection
+from app.verdict.baseline import tested_base
+
+
+async def load(
+    connection: Connection, repository: Repository, pull: PullRequest, now: datetime
+) -> Snapshot:
+    head = repository.id, pull.head_sha
+    runs = await results.runs_on(connection, *head)
+    executions = await results.executions_on(connection, repository.id, [pull.head_sha])
+    change = await pulls.change_of(connection, pull)
+    past = await _history(connection, pull, change, runs, executions, now) if change else History()
+    troubled = any(each.job.red or each.job.status == Status.QUEUED for each in executions)
+    seen = await artifacts.on(connection, *head)
+    return Snapshot(
+        repository,
+        pull,
+        runs=tuple(runs),
+        executions=tuple(executions),
+        checks=tuple(await results.checks_on(connection, *head)),
+        change=change,
+        history=past,
+        fleet=await fleet.load(connection, repository, now) if troubled else Fleet(),
+        reruns=await reruns.state(connection, pull, runs, now),
+        tests=await test_results.to_compare(
+            connection, *head, pull.base_ref, past.tested_and_older
+        ),
+        trials=by_test(await trials.on_head(connection, pull)),
+        unread_artifacts=tuple((each.name, each.problem) for each in seen if each.problem),
+    )
+
+
+async def _history(
+    connection: Connection,
+    pull: PullRequest,
+    change: Change,
+    runs: Sequence[Run],
+    executions: Sequence[Execution],
+    now: datetime,
+) -> History:
+    merge_runs = await results.tested_a_merge(connection, runs)
+    tested_at = min((run.created_at for run in merge_runs), default=now)
+    commits = await history.base_commits(connection, pull, change.merge_base, tested_at)
+    suspect = [
+        e for e in executions if e.job.red or e.reported.flaky or e.job.status == Status.QUEUED
+    ]
+    # What depends on a failed job counts towards the cost of rerunning it.
+    ended = min((e.job.completed_at or now for e in suspect), default=None)
+    later = [e for e in executions if ended and e.job.attempt == 1 and e.job.created_at >= ended]
+    families = {each.job.family for each in (*suspect, *later)}
+    signatures = {each.diagnosis.signature for each in suspect if each.diagnosis}
+    shas = [commit.sha for commit in commits]
+    return History(
+        base=await history.base_results(connection, pull.repo_id, pull.base_ref, shas, families),
+        tested_base=tested_base(commits, merge_runs, change.merge_base),
+        sightings=await history.sightings(connection, pull, signatures, ended or now),
+        notices=await history.notices(connection, pull.repo_id) if suspect else (),
+    )

@@ -1,0 +1,78 @@
+"""Column types that turn into model types by themselves, and shorthands for columns."""
+
+from enum import StrEnum
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+
+metadata = sa.MetaData()
+
+Id = sa.BigInteger
+Time = sa.DateTime(timezone=True)
+
+
+class Strings(sa.TypeDecorator[tuple[str, ...]]):
+    impl = ARRAY(sa.Text, as_tuple=True)
+    cache_ok = True
+
+
+class Choice(sa.TypeDecorator[StrEnum]):
+    impl = sa.Text
+    cache_ok = True
+
+    def __init__(self, enum: type[StrEnum]) -> None:
+        super().__init__()
+        self.enum = enum
+
+    def process_bind_param(self, value: StrEnum | None, dialect: sa.Dialect) -> str | None:
+        return None if value is None else str(value)
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> StrEnum | None:
+        return None if value is None else self.enum(value)
+
+
+class Document(sa.TypeDecorator[Any]):
+    """A model value as JSON. A field that is added later needs a default, so that old rows load."""
+
+    impl = JSONB(none_as_null=True)
+    cache_ok = True
+
+    def __init__(self, shape: Any) -> None:
+        super().__init__()
+        self.shape = shape
+        self._adapter: TypeAdapter[Any] = TypeAdapter(shape)
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> Any:
+        return None if value is None else _storable(self._adapter.dump_python(value, mode="json"))
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:
+        return None if value is None else self._adapter.validate_python(value)
+
+
+def _storable(value: Any) -> Any:
+    """Postgres takes no NUL in text."""
+    if isinstance(value, str):
+        return value.replace("\0", "")
+    if isinstance(value, list):
+        return [_storable(item) for item in value]
+    if isinstance(value, dict):
+        return {_storable(name): _storable(item) for name, item in value.items()}
+    return value
+
+
+def key(name: str, kind: Any = Id) -> sa.Column[Any]:
+    return sa.Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def serial(name: str = "id") -> sa.Column[int]:
+    return sa.Column(name, Id, sa.Identity(), primary_key=True)
+
+
+def required(name: str, kind: Any = sa.Text, default: str | None = None) -> sa.Column[Any]:
+    return sa.Column(name, kind, nullable=False, server_default=default and sa.text(default))
+
+
+def optional(name: str, kind: Any = sa.Text) -> sa.Column[Any]:
+    return sa.Column(name, kind)

@@ -1,0 +1,92 @@
+"""What we have fetched and read. Findings are kept, not raw bytes."""
+
+import sqlalchemy as sa
+
+from app.model.change import Change
+from app.model.evidence import Finding, Reported
+from app.model.fleet import Listing
+from app.model.settings import RepoSettings
+from app.store.tables.columns import Document, Id, Time, key, metadata, optional, required
+
+repo_states = sa.Table(
+    "repo_states",
+    metadata,
+    key("repo_id"),
+    optional("installation_id", Id),  # NULL: the App has no access now
+    optional("settings", Document(RepoSettings)),
+    optional("listing", Document(Listing)),
+    optional("listed_at", Time),
+    optional("onboarded_at", Time),
+)
+
+pull_states = sa.Table(
+    "pull_states",
+    metadata,
+    key("repo_id"),
+    key("number"),
+    # The pull request is read again from GitHub while `events` is ahead of `events_checked`.
+    required("events", sa.Integer, "1"),
+    required("events_checked", sa.Integer, "0"),
+    required("muted", sa.Boolean, "false"),
+    required("awaits_base", sa.Boolean, "false"),
+    optional("look_again_at", Time),
+    optional("quiet_since", Time),  # since when it has waited for results with no news
+    sa.Index("pulls_due", "look_again_at", postgresql_where=sa.text("look_again_at IS NOT NULL")),
+)
+
+findings = sa.Table(
+    "findings",
+    metadata,
+    key("job_id"),
+    required("repo_id", Id),
+    required("finding", Document(Finding)),
+    required("signature"),  # a digest; empty when the cause is generic
+    required("machine_fault", sa.Boolean),
+    required("failed_at", Time),
+    sa.Index("findings_by_signature", "repo_id", "signature", "failed_at"),
+    sa.Index("machine_faults", "repo_id", "failed_at", postgresql_where=sa.text("machine_fault")),
+)
+
+changes = sa.Table(
+    "changes",
+    metadata,
+    key("repo_id"),
+    key("number"),
+    key("head_sha", sa.Text),
+    key("base_ref", sa.Text),
+    required("change", Document(Change)),
+)
+
+collections = sa.Table(
+    "collections",
+    metadata,
+    key("run_id"),
+    key("attempt", sa.Integer),
+    required("repo_id", Id),
+    required("tested_merge", sa.Boolean),  # False: its jobs checked out the head itself
+)
+
+artifacts = sa.Table(
+    "artifacts",
+    metadata,
+    key("id"),
+    required("repo_id", Id),
+    required("head_sha"),
+    required("run_id", Id),
+    required("attempt", sa.Integer),
+    optional("job_id", Id),
+    required("name"),
+    required("size", Id),
+    required("downloaded", sa.Boolean),
+    optional("problem"),  # why it, or a part of it, was not read
+    optional("reported", Document(Reported)),
+    sa.Index("artifacts_by_head", "repo_id", "head_sha"),
+)
+
+vetted_issues = sa.Table(
+    "vetted_issues",
+    metadata,
+    key("repo_id"),
+    key("number"),
+    required("title"),  # as a maintainer saw it: its author can change it
+)

@@ -1,0 +1,158 @@
+"""Test results: a bitmap for each job and outcome, and a number for each test."""
+
+import hashlib
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from statistics import median
+
+import sqlalchemy as sa
+from pyroaring import BitMap
+from sqlalchemy.dialects.postgresql import insert
+
+from app.analysis.junit import canonical_id
+from app.model.test_reports import TestRecord, TestReport, TestReports
+from app.model.tests import Outcome, TestResult
+from app.store.database import Connection, load_all, lock
+from app.store.tables.reports import test_reports, tests
+
+# Most tests are quicker than this, and their times would be most of the storage.
+LEAST_RECORDED_SECONDS = 0.05
+MOST_REPORTS_IN_A_HISTORY = 2000
+_KINDS = (*map(str, Outcome), "flaky")
+
+
+@dataclass(frozen=True)
+class Origin:
+    repo_id: int
+    source: str
+    head_sha: str
+    base_branch: str | None
+    job_id: int | None
+    family: str
+    hardware: str
+    on_gpu: bool
+    created_at: datetime
+
+
+async def save(connection: Connection, origin: Origin, results: Sequence[TestResult]) -> None:
+    digests = [_digest(result.id) for result in results]
+    names = {digest: result.id for digest, result in zip(digests, results, strict=True)}
+    numbers = await _numbers(connection, origin.repo_id, names)
+    by_outcome: dict[Outcome, BitMap] = defaultdict(BitMap)
+    flaky, seconds = BitMap(), {}
+    for digest, result in zip(digests, results, strict=True):
+        by_outcome[result.outcome].add(numbers[digest])
+        if result.flaky:
+            flaky.add(numbers[digest])
+        if result.seconds >= LEAST_RECORDED_SECONDS:
+            seconds[numbers[digest]] = result.seconds
+    row = asdict(origin) | {str(outcome): by_outcome[outcome] for outcome in Outcome}
+    times = array("f", (seconds[number] for number in sorted(seconds))).tobytes()
+    row |= {"flaky": flaky, "timed": BitMap(seconds), "seconds": times}
+    await connection.execute(insert(test_reports).values(row).on_conflict_do_nothing())
+
+
+async def to_compare(
+    connection: Connection, repo_id: int, head: str, branch: str, base_shas: Sequence[str]
+) -> TestReports:
+    """The head's reports, and those of the first of `base_shas` that has any."""
+    ours = test_reports.select().where(test_reports.c.repo_id == repo_id)
+    on_head = await load_all(connection, TestReport, ours.where(test_reports.c.head_sha == head))
+    if not on_head:
+        return TestReports()
+    ours = ours.where(test_reports.c.base_branch == branch)
+    having = ours.where(test_reports.c.head_sha.in_(base_shas)).with_only_columns(
+        test_reports.c.head_sha
+    )
+    reported = set(await connection.scalars(having.distinct()))
+    base = next((sha for sha in base_shas if sha in reported), "")
+    on_base = await load_all(connection, TestReport, ours.where(test_reports.c.head_sha == base))
+    lost = _ran(r for r in on_base if r.on_gpu) - _ran(r for r in on_head if r.on_gpu)
+    names = await _names(connection, repo_id, lost | (_ran(on_head) - _ran(on_base)))
+    return TestReports(tuple(on_head), tuple(on_base), names)
+
+
+async def records(
+    connection: Connection, repo_id: int, branch: str, since: datetime, only: str | None = None
+) -> list[TestRecord]:
+    """The history on a branch of one test, or of all that have failed or take time."""
+    table = test_reports.c
+    query = test_reports.select().where(table.repo_id == repo_id, table.base_branch == branch)
+    query = query.where(table.created_at >= since).order_by(table.created_at.desc())
+    rows = (await connection.execute(query.limit(MOST_REPORTS_IN_A_HISTORY))).all()
+    if only is None:
+        wanted = BitMap().union(*(row.failed | row.flaky | row.timed for row in rows))
+    else:
+        named = sa.select(tests.c.number).where(
+            tests.c.repo_id == repo_id, tests.c.digest == _digest(only)
+        )
+        wanted = BitMap(await connection.scalars(named))
+    names = await _names(connection, repo_id, wanted)
+    by_hardware = defaultdict(list)
+    for row in rows:
+        by_hardware[row.hardware].append(row)
+    return [it for hardware, part in by_hardware.items() for it in _tally(hardware, part, names)]
+
+
+def _tally(
+    hardware: str, rows: Sequence[sa.Row[tuple[object, ...]]], names: dict[int, str]
+) -> list[TestRecord]:
+    wanted = BitMap(names)
+    counts: dict[str, Counter[int]] = defaultdict(Counter)
+    on_commit: dict[tuple[str, str], dict[str, BitMap]] = defaultdict(lambda: defaultdict(BitMap))
+    seconds = defaultdict(list)
+    for row in rows:
+        for outcome in _KINDS:
+            on_commit[row.head_sha, row.family][outcome] |= wanted & getattr(row, outcome)
+        for outcome in Outcome:
+            counts[outcome].update(wanted & getattr(row, outcome))
+        for number, taken in zip(row.timed, array("f", row.seconds), strict=True):
+            seconds[number].append(taken)
+    for seen in on_commit.values():
+        counts["flaky"].update(seen["flaky"] | (seen["passed"] & seen["failed"]))
+    return [
+        TestRecord(name, hardware, seconds=median(taken) if taken else None, **tally)
+        for number, name in names.items()
+        for tally, taken in [({kind: counts[kind][number] for kind in _KINDS}, seconds[number])]
+        if any(tally.values())
+    ]
+
+
+def _ran(reports: Iterable[TestReport]) -> BitMap:
+    return BitMap().union(*(report.ran for report in reports))
+
+
+def _digest(test_id: str) -> bytes:
+    return hashlib.blake2b(canonical_id(test_id).encode(), digest_size=16).digest()
+
+
+async def _names(connection: Connection, repo_id: int, numbers: Iterable[int]) -> dict[int, str]:
+    wanted = tests.c.number == sa.any_(sa.literal(list(numbers), sa.ARRAY(sa.Integer)))
+    rows = await connection.execute(tests.select().where(tests.c.repo_id == repo_id, wanted))
+    return {row.number: row.name for row in rows}
+
+
+async def _numbers(
+    connection: Connection, repo_id: int, names: dict[bytes, str]
+) -> dict[bytes, int]:
+    async def known() -> dict[bytes, int]:
+        wanted = tests.c.digest == sa.any_(sa.literal(list(names), sa.ARRAY(sa.LargeBinary)))
+        query = sa.select(tests.c.digest, tests.c.number).where(tests.c.repo_id == repo_id, wanted)
+        return {row.digest: row.number for row in await connection.execute(query)}
+
+    if len(numbers := await known()) == len(names):
+        return numbers
+    await lock(connection, f"tests:{repo_id}")
+    numbers = await known()
+    last = await connection.scalar(
+        sa.select(sa.func.max(tests.c.number)).where(tests.c.repo_id == repo_id)
+    )
+    new = {it: n for n, it in enumerate((it for it in names if it not in numbers), (last or 0) + 1)}
+    if rows := [
+        {"repo_id": repo_id, "number": n, "digest": it, "name": names[it]} for it, n in new.items()
+    ]:
+        await connection.execute(insert(tests), rows)
+    return numbers | new

@@ -1,0 +1,70 @@
+"""Which artifacts are worth downloading, and which job each came from."""
+
+import re
+from collections.abc import Sequence
+from datetime import timedelta
+
+from app.model.ci import Artifact, Job
+from app.model.manifest import Manifest
+
+MOST_BYTES = 100 * 2**20
+MOST_BYTES_PER_RUN = 1000 * 2**20
+# Whatever its name, an artifact this small is cheap to look into.
+SMALL_BYTES = 2 * 2**20
+
+_REPORT = re.compile(r"cov|junit|xunit|report|result|warpwatch|cobertura|jacoco|clover", re.I)
+_PRODUCT = re.compile(r"wheel|whl|dist\b|binar|docs?\b|image|dockerbuild|pages|logs?\b", re.I)
+_ATTEMPT = re.compile(r"[-_. ]*(?:run[-_ ]?)?attempt[-_ ]?\d+", re.IGNORECASE)
+_CLOCK_SKEW = timedelta(seconds=2)
+
+
+def may_hold_reports(artifact: Artifact) -> bool:
+    if _REPORT.search(artifact.name):
+        return True
+    return artifact.size <= SMALL_BYTES and not _PRODUCT.search(artifact.name)
+
+
+def why_skipped(artifact: Artifact, bytes_so_far: int) -> str | None:
+    if artifact.expired:
+        return "it has expired"
+    if artifact.size > MOST_BYTES:
+        return f"it is larger than the limit of {MOST_BYTES >> 20} MiB"
+    if bytes_so_far + artifact.size > MOST_BYTES_PER_RUN:
+        return f"its run's reports are larger than the limit of {MOST_BYTES_PER_RUN >> 20:,} MiB"
+    return None
+
+
+def possible_owners(
+    artifact: Artifact, jobs: Sequence[Job], manifest: Manifest | None
+) -> list[Job]:
+    """An artifact does not name its job. Its time, its manifest and its name narrow that down."""
+    running = [
+        job
+        for job in jobs
+        if job.runner and job.started_at and not job.clone
+        if job.started_at
+        <= artifact.created_at
+        <= (job.completed_at or artifact.created_at) + _CLOCK_SKEW
+    ]
+    if manifest:
+        same = [
+            it for it in running if (it.runner, it.attempt) == (manifest.runner, manifest.attempt)
+        ]
+        running = same or running
+    words = _words(shard_name(artifact)) + (_words(manifest.job) if manifest else [])
+    likeness = {
+        job.id: sum(min(words.count(it), _words(job.name).count(it)) for it in set(words))
+        for job in running
+    }
+    best = [job for job in running if likeness[job.id] == max(likeness.values())]
+    # Of one job's attempts, only the latest that had started can have written it.
+    return list({job.name: job for job in sorted(best, key=lambda job: job.attempt)}.values())
+
+
+def shard_name(artifact: Artifact) -> str:
+    """The same on every attempt and on every commit."""
+    return _ATTEMPT.sub("", artifact.name).removeprefix("warpwatch-") or artifact.name
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[a-z]+|\d+", name.lower())

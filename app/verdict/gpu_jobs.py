@@ -1,0 +1,43 @@
+"""Recognises jobs that use a GPU. Their runners' labels often lack the word."""
+
+import re
+
+from app.model.evidence import Slot
+from app.model.policy import JobPolicy, names_job
+
+_WORDS = re.compile(r"gpu|nvidia|cuda|rocm|\bhip\b|nccl|rccl|tensorrt")
+_DEVICES = re.compile(
+    r"(?<![a-z0-9])("
+    r"[avphb]100|[hb][23]00|g[hb][23]00|[ah]800|h20|a(10g?|30|40|[456]000)|l(4|40s?|20)|t4|k80"
+    r"|[gr]tx[\w-]*|tesla|jetson|orin|dgx|hopper|ampere|blackwell|sm_?\d{2,3}a?"
+    r"|mi[1-4]\d\d[ax]?|gfx\d{3,4}a?|navi\d*|radeon|instinct"
+    r"|(g[3-7](dn|ad|[egs])?|p[2-6](de?|dn|en?)?)\.(\d*xlarge|metal)"  # AWS
+    r"|standard_n[cdv]\w+|(a[2-4]|g2)-(high|mega|ultra|standard)\w*"  # Azure, Google Cloud
+    r")(?![a-z0-9])"
+)
+# These compile for a GPU, or say that they have none.
+_WITHOUT_DEVICE = re.compile(
+    r"\b(no|non|without)[-_ ]?(gpu|cuda)|\bcpu\b|\b(build|compile|lint|docs?|wheels?)\b(?!.*test)"
+)
+
+
+def uses_gpu(slot: Slot, policy: JobPolicy) -> bool:
+    job = slot.job
+    if names_job(policy.not_gpu, job.workflow, job.name):
+        return False
+    if names_job(policy.gpu, job.workflow, job.name) or looks_like_gpu(job.name, job.hardware):
+        return True
+    return any(
+        e.reported.devices or (e.diagnosis and e.diagnosis.uses_gpu) for e in slot.executions
+    )
+
+
+def looks_like_gpu(name: str, hardware: str) -> bool:
+    if any(_names_gpu(label) for label in hardware.split(",")):
+        return True
+    hosted = re.match(r"(ubuntu|windows|macos)-(latest|[\d.]+)(-arm)?$", hardware)
+    return not hosted and _names_gpu(name.lower())
+
+
+def _names_gpu(text: str) -> bool:
+    return bool(_WORDS.search(text) or _DEVICES.search(text)) and not _WITHOUT_DEVICE.search(text)

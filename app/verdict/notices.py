@@ -1,0 +1,65 @@
+"""What maintainers have declared in issues titled `DISABLED <test>` or `UNSTABLE <job>`."""
+
+import re
+from collections.abc import Iterable
+
+from app.analysis.junit import canonical_id
+from app.model.ci import Job, family_of
+from app.model.facts import Issue, PullRequest
+
+_TITLE = re.compile(r"\s*(DISABLED|UNSTABLE)\s+(\S.*?)\s*$")
+_UNITTEST = re.compile(r"(\w+) \((?:[\w.]*\.)?(\w+)\)")
+_PLATFORMS = re.compile(r"^\s*platforms?:(.*)$", re.IGNORECASE | re.MULTILINE)
+_FIXES = re.compile(r"\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):? +\S*?(?:#|/issues/)(\d+)", re.I)
+_DEVICE_SUFFIX = r"(?:_(?:cpu|cuda|xpu|mps|meta|hpu)(?:_\w+)?)?"
+
+
+def is_notice(title: str) -> bool:
+    return _TITLE.match(title) is not None
+
+
+def in_force(notices: Iterable[Issue], pull: PullRequest) -> list[Issue]:
+    """A pull request that says that it fixes an issue is not excused by that issue."""
+    fixed = set(_FIXES.findall(f"{pull.title}\n{pull.body}"))
+    return [issue for issue in notices if issue.open and str(issue.number) not in fixed]
+
+
+def about_job(notices: Iterable[Issue], job: Job) -> Issue | None:
+    names = [job.name, f"{job.workflow} / {job.name}"]
+    # `UNSTABLE workflow / job (config)` covers `job (config, 2, 4, runner)`.
+    names += [re.sub(r",\s*\*.*\)$", ")", family_of(name)) for name in names]
+    for issue in notices:
+        _, subject = _read(issue)
+        if subject and any(re.match(rf"{re.escape(subject)}(?![\w.-])", name) for name in names):
+            return issue
+    return None
+
+
+def about_test(notices: Iterable[Issue], test: str, job: Job) -> Issue | None:
+    """`test` is a canonical id."""
+    for issue in notices:
+        word, subject = _read(issue)
+        if word == "DISABLED" and test and _names_test(subject, test) and _on_platform(issue, job):
+            return issue
+    return None
+
+
+def _read(issue: Issue) -> tuple[str, str]:
+    match = _TITLE.match(issue.title)
+    return (match[1], match[2]) if match else ("", "")
+
+
+def _names_test(subject: str, test: str) -> bool:
+    if match := _UNITTEST.fullmatch(subject):
+        name, case = match.groups()
+        if re.search(rf"(?:^|\.){case}\w*\.{name}{_DEVICE_SUFFIX}$", test):
+            return True
+    named = re.escape(canonical_id(subject))
+    return re.search(rf"(?:^|\.){named}(?:\[.*\])?$", test) is not None
+
+
+def _on_platform(issue: Issue, job: Job) -> bool:
+    line = _PLATFORMS.search(issue.body)
+    platforms = re.findall(r"[\w-]+", line[1].lower()) if line else []
+    described = f"{job.workflow} {job.name} {job.hardware}".lower()
+    return not platforms or any(platform in described for platform in platforms)

@@ -1,0 +1,66 @@
+"""Which runners are sick, and which of them may be taken out of their pool."""
+
+from collections.abc import Iterable, Sequence
+
+from app.model.ci import ListedRunner
+from app.model.evidence import MachineFault
+from app.model.fleet import Fleet, SickRunner
+from app.model.policy import QuarantinePolicy
+
+FLEET_SAMPLE = 6
+
+
+def sick_runners(
+    names: Iterable[str], fleet: Fleet, policy: QuarantinePolicy
+) -> tuple[SickRunner, ...]:
+    """Judge the named runners, each of which has just had a machine fault."""
+    sick = []
+    gone = set(fleet.quarantined)
+    for name in sorted(set(names)):
+        faults = [fault for fault in fleet.faults if fault.runner == name]
+        if not faults or not (name in gone or _beyond_forgery(faults)):
+            continue
+        if fleet_is_failing(fleet, faults[-1].hardware):
+            continue  # Then the cause is hardly this one machine.
+        runner = None if name in gone else _removable(name, fleet, policy)
+        others = _others_online(name, faults[-1].hardware, fleet, gone)
+        last = runner is not None and others < policy.keep_online
+        take_out = None if last else runner
+        sick.append(
+            SickRunner(name, len(faults), faults[-1].headline, name in gone, last, take_out)
+        )
+        if take_out:
+            gone.add(name)
+    return tuple(sick)
+
+
+def fleet_is_failing(fleet: Fleet, hardware: str) -> bool:
+    """Most of a pool's runners have just failed, so that a rerun would only fail again."""
+    recent = [job for job in fleet.recent if job.hardware == hardware]
+    faulty = [job for job in recent if job.machine_fault]
+    failing, all_runners = {job.runner for job in faulty}, {job.runner for job in recent}
+    return (
+        len(faulty) >= FLEET_SAMPLE
+        and len(faulty) * 2 > len(recent)
+        and len(failing) >= 2
+        and len(failing) * 2 > len(all_runners)
+    )
+
+
+def _beyond_forgery(faults: Sequence[MachineFault]) -> bool:
+    """A pull request can print any error. It cannot print it on base, or as somebody else."""
+    authors = {fault.author for fault in faults}
+    return None in authors or len(authors) >= 2
+
+
+def _removable(name: str, fleet: Fleet, policy: QuarantinePolicy) -> ListedRunner | None:
+    runner = next((each for each in fleet.listing.runners if each.name == name), None)
+    return runner if runner and policy.label and runner.serves((policy.label,)) else None
+
+
+def _others_online(name: str, hardware: str, fleet: Fleet, gone: set[str]) -> int:
+    labels = tuple(filter(None, hardware.split(",")))
+    return sum(
+        runner.online and runner.serves(labels) and runner.name not in {name, *gone}
+        for runner in fleet.listing.runners
+    )

@@ -1,0 +1,88 @@
+"""What an execution failed with, in a form that can be compared with another's."""
+
+import re
+from dataclasses import dataclass
+
+from app.analysis.junit import canonical_id
+from app.model.ci import Conclusion
+from app.model.diagnosis import Fault, Kind
+from app.model.evidence import Ending, Execution
+
+_STRAY_ACCESS = re.compile(r"illegal (memory )?a(ccess|ddress)|memory access fault", re.IGNORECASE)
+_KINDS_THAT_A_RACE_CAUSES = (Kind.TEST, Kind.GPU, Kind.CRASH, Kind.LEAK, Kind.TIMEOUT)
+
+
+@dataclass(frozen=True)
+class Symptom:
+    """A failed test, or (with no test) the failure of a job as a whole."""
+
+    test: str
+    name: str
+    signature: str
+
+    def same_as(self, other: "Symptom") -> bool:
+        if self.test != other.test:
+            return False
+        if self.signature and other.signature:
+            return self.signature == other.signature
+        # A test's name is evidence. A generic line with no test never is.
+        return bool(self.test)
+
+
+def symptoms_of(execution: Execution) -> list[Symptom]:
+    diagnosis = execution.diagnosis
+    if not execution.job.red or diagnosis is None:
+        return []
+    # A report cannot tell the tests that a poisoned context took down from the one that did it.
+    reported = () if diagnosis.followed else execution.reported.failed
+    names = {canonical_id(name): name for name in (*reported, *diagnosis.tests)}
+    signatures = {canonical_id(name): signature for name, signature in diagnosis.test_signatures}
+    if len(names) == 1:
+        signatures.setdefault(next(iter(names)), diagnosis.signature)
+    tests = [Symptom(test, name, signatures.get(test, "")) for test, name in names.items()]
+    if tests and diagnosis.kind in (Kind.TEST, Kind.GPU, Kind.LEAK, Kind.OUT_OF_MEMORY):
+        return tests
+    # A crash or a broken build is a failure of its own, beside any tests that failed before it.
+    return [*tests, Symptom("", "", diagnosis.signature)]
+
+
+def retried_in_job(execution: Execution) -> list[Symptom]:
+    logged = execution.diagnosis.retried if execution.diagnosis else ()
+    names = {canonical_id(name): name for name in (*execution.reported.flaky, *logged)}
+    return [Symptom(test, name, "") for test, name in names.items()]
+
+
+def is_machine_fault(execution: Execution) -> bool:
+    return execution.diagnosis is not None and execution.diagnosis.fault == Fault.MACHINE
+
+
+def is_ambiguous(execution: Execution) -> bool:
+    """Either the code or the machine can do this."""
+    if execution.ending == Ending.RUNNER_LOST:
+        return True
+    return execution.diagnosis is not None and execution.diagnosis.ambiguous
+
+
+def timed_out(execution: Execution) -> bool:
+    if execution.job.conclusion == Conclusion.TIMED_OUT or execution.ending == Ending.TIMED_OUT:
+        return True
+    diagnosis = execution.diagnosis
+    return diagnosis is not None and diagnosis.kind == Kind.TIMEOUT and not diagnosis.ambiguous
+
+
+def was_interrupted(execution: Execution) -> bool:
+    return execution.job.conclusion == Conclusion.CANCELLED and not timed_out(execution)
+
+
+def may_be_a_race(execution: Execution) -> bool:
+    """Whether passing on a second try leaves the code under suspicion."""
+    diagnosis = execution.diagnosis
+    if was_interrupted(execution) or is_machine_fault(execution):
+        return False
+    if timed_out(execution):
+        return True
+    if diagnosis is None:
+        return False
+    if is_ambiguous(execution):
+        return bool(_STRAY_ACCESS.search(diagnosis.excerpt + diagnosis.headline))
+    return bool(diagnosis.tests) or diagnosis.kind in _KINDS_THAT_A_RACE_CAUSES

@@ -1,0 +1,85 @@
+"""A green job proves only what it ran."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from pyroaring import BitMap
+
+from app.analysis.junit import canonical_id
+from app.model.ci import Conclusion
+from app.model.evidence import Slot
+from app.model.manifest import LeakCheck, Manifest
+from app.model.snapshot import Objection, Snapshot
+from app.model.test_reports import TestReport, Untested
+
+
+def plan_disagreements(slots: Sequence[Slot]) -> tuple[Objection, ...]:
+    """Shards that split different lists of tests may each have left a test to the other."""
+    families: dict[tuple[str, str, int], list[Manifest]] = defaultdict(list)
+    for slot in slots:
+        manifest = slot.latest.reported.manifest
+        if manifest and manifest.plan and manifest.shards > 1:
+            families[slot.job.workflow, slot.job.family, manifest.shards].append(manifest)
+    return tuple(
+        Objection(f"{family}: shard plan", "plans_differ")
+        for (_, family, _), manifests in families.items()
+        if len({each.plan for each in manifests}) > 1
+        or len({each.shard for each in manifests}) < len(manifests)
+    )
+
+
+def untested(snapshot: Snapshot, slots: Sequence[Slot]) -> Untested:
+    green = {s.job.id: s for s in slots if s.job.conclusion == Conclusion.PASSED}
+    on_gpu = [report for report in snapshot.tests.head if report.on_gpu]
+    busy = {report.job_id for report in on_gpu if report.ran}
+    idle = {report.job_id for report in on_gpu if report.skipped} - busy
+    # Tests that a red or missing job did not reach are that job's failure, not a second one.
+    sound = {s.job.family for s in slots} - {s.job.family for s in slots if s.job.id not in green}
+    expected = _ran(each for each in snapshot.tests.base if each.on_gpu and each.family in sound)
+    lost = expected - _ran(on_gpu) if on_gpu else BitMap()
+    skipped = lost & BitMap().union(*(report.skipped for report in on_gpu))
+    return Untested(
+        idle_jobs=tuple(slot.job.name for job_id, slot in green.items() if job_id in idle),
+        skipped=tuple(_names(snapshot, skipped)),
+        absent=tuple(
+            name for name in _names(snapshot, lost - skipped) if not _edited(snapshot, name)
+        ),
+        never_ran=_never_ran(snapshot) if len(green) == len(_not_skipped(slots)) else (),
+        blind_leak_checks=tuple(
+            slot.job.name
+            for slot in slots
+            if (manifest := slot.latest.reported.manifest)
+            and manifest.leak_check == LeakCheck.BLIND
+        ),
+    )
+
+
+def _not_skipped(slots: Sequence[Slot]) -> list[Slot]:
+    return [slot for slot in slots if slot.job.conclusion != Conclusion.SKIPPED]
+
+
+def _ran(reports: Iterable[TestReport]) -> BitMap:
+    return BitMap().union(*(report.ran for report in reports))
+
+
+def _names(snapshot: Snapshot, tests: BitMap) -> list[str]:
+    return sorted(snapshot.tests.names[test] for test in tests if test in snapshot.tests.names)
+
+
+def _edited(snapshot: Snapshot, test: str) -> bool:
+    """A test that is gone from an edited file was removed or renamed in plain view."""
+    files = snapshot.change.diff.files if snapshot.change else ()
+    modules = (each.old_path.rpartition("/")[2].partition(".")[0] for each in files)
+    return not set(modules).isdisjoint(canonical_id(test).split("."))
+
+
+def _never_ran(snapshot: Snapshot) -> tuple[str, ...]:
+    if not (snapshot.change and snapshot.tests.head):
+        return ()
+    ran = "\n".join(_names(snapshot, _ran(snapshot.tests.head)))
+    return tuple(
+        name
+        for name in snapshot.change.added_tests
+        if not re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", ran)
+    )

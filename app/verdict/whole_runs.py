@@ -1,0 +1,60 @@
+"""What a run says that its jobs do not."""
+
+from app.model.ci import Job, Run, Status
+from app.model.evidence import Execution, Finding
+from app.model.snapshot import Snapshot
+from app.verdict.slots import current_runs
+
+
+def unfinished_runs(snapshot: Snapshot) -> list[Run]:
+    """Runs that may still bring jobs or artifacts, though no job that we know of is going."""
+    going = {each.job.run_id for each in snapshot.executions if each.job.status != Status.DONE}
+    return [
+        run
+        for run in current_runs(snapshot.runs)
+        if run.id not in going
+        and run.status != Status.WAITING
+        and (run.id, run.attempt) not in snapshot.reruns.collected
+    ]
+
+
+def stand_ins(snapshot: Snapshot) -> list[Execution]:
+    """A record for each run that is red or held with no job to show for it.
+
+    A run that awaits approval has no jobs, nor has one whose workflow file is invalid.
+    """
+    shown = {
+        (job.run_id, job.attempt)
+        for job in (each.job for each in snapshot.executions)
+        if job.red or job.status != Status.DONE
+    }
+    return [
+        Execution(_as_job(run), Finding())
+        for run in current_runs(snapshot.runs)
+        if (run.id, run.attempt) not in shown and _is_stopped(run, snapshot)
+    ]
+
+
+def _is_stopped(run: Run, snapshot: Snapshot) -> bool:
+    ended_red = run.conclusion is not None and run.conclusion.red
+    # Until the run is collected, its jobs may only be late.
+    collected = (run.id, run.attempt) in snapshot.reruns.collected
+    return run.status == Status.WAITING or (ended_red and collected)
+
+
+def _as_job(run: Run) -> Job:
+    return Job(
+        id=-run.id,
+        run_id=run.id,
+        attempt=run.attempt,
+        repo_id=run.repo_id,
+        head_sha=run.head_sha,
+        workflow=run.workflow,
+        name=run.workflow,
+        status=run.status,
+        conclusion=run.conclusion,
+        labels=(),
+        runner=None,
+        url=run.url,
+        created_at=run.created_at,
+    )
