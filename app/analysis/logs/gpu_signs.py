@@ -33,6 +33,8 @@ def _xid(numbers: str) -> str:
 
 # Tried before ordinary assertions, which they resemble.
 GPU_CHECKS = (
+    # The shard runner's verdict on the host explains whatever the tests did there.
+    _machine(r"^warpwatch: error: GPU (?:pre|post)flight failed", _FIX_HOST, Weight.FATAL + 1),
     _code(
         r"block: \[[\d,]+\], thread: \[[\d,]+\] Assertion",
         "An index or value broke the kernel's assertion. CUDA_LAUNCH_BLOCKING=1 shows the caller.",

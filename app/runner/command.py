@@ -1,0 +1,143 @@
+"""The command line, shared by `warpwatch shard` and by `python3 app/runner`."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from .artifact import job_name
+from .diagnose import SANITIZERS, Request, diagnose, read_tests
+from .durations import read_durations
+from .errors import Unusable
+from .health import Needs, preflight
+from .journal import Orders
+from .shard import Shard, run_shard
+
+MOST_SHARDS = 256
+_DAY = 86_400
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="warpwatch shard")
+    add_commands(parser)
+    args = parser.parse_args()
+    try:
+        return perform(args)
+    except Unusable as error:
+        print(f"warpwatch: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def perform(args: argparse.Namespace) -> int:
+    # A job that is cancelled cleans up as one that is interrupted does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status: int = args.perform(args)
+    return status
+
+
+def add_commands(
+    parser: argparse.ArgumentParser,
+) -> argparse._SubParsersAction[argparse.ArgumentParser]:
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    _configure_run(commands.add_parser("run", help="check the GPUs and run one shard of the tests"))
+    _configure_diagnose(commands.add_parser("diagnose", help="repeat tests on head and on base"))
+    return commands
+
+
+def _configure_run(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--shard", type=_shard, default=(1, 1), metavar="I/N", help="run part I of N, from 1")
+    add("--durations", metavar="FILE", help="seconds per test, from `shard durations`")
+    add("--output", default="warpwatch-results", metavar="DIR", help="default: %(default)s")
+    add("--name", default="", help="of the artifact; default: the job and its matrix values")
+    add("--no-leak-check", action="store_true", help="do not look for GPU memory leaks")
+    add("--no-coverage", action="store_true", help="do not measure or report coverage")
+    _add_shared(parser)
+    add("command", nargs="+", metavar="COMMAND", help="after --, such as: pytest tests")
+    parser.set_defaults(perform=_run)
+
+
+def _configure_diagnose(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--head", type=Path, required=True, metavar="DIR", help="a checkout, ready to test")
+    add("--base", type=Path, required=True, metavar="DIR", help="another, to compare with")
+    add("--tests", required=True, metavar="JSON", help="a list of test names")
+    add("--times", type=_between(1, 100), default=20, metavar="N", help="default: %(default)s")
+    add("--sanitizer", choices=list(SANITIZERS), default="none", help="also run head under it")
+    add("--output", default="warpwatch-trials.json", metavar="FILE", help="default: %(default)s")
+    _add_shared(parser)
+    add("command", nargs="*", metavar="COMMAND", help="after --; default: python -m pytest")
+    parser.set_defaults(perform=_diagnose)
+
+
+def _add_shared(parser: argparse.ArgumentParser) -> None:
+    for option, metavar, kind, default, meaning in (
+        ("--gpus", "N", _between(0, 1024), Needs.gpus, "fail if fewer GPUs are visible"),
+        ("--timeout", "SECONDS", _between(1, _DAY), 900, "stop a test after this long"),
+        ("--check-timeout", "SECONDS", _between(1, 600), Needs.seconds, "for the GPU check"),
+        (
+            "--max-memory-held",
+            "PERCENT",
+            _between(0, 100),
+            Needs.most_held_percent,
+            "fail if other processes hold more of a GPU",
+        ),
+    ):
+        told = f"{meaning}; default: {default}"
+        parser.add_argument(option, metavar=metavar, type=kind, default=default, help=told)
+
+
+def _run(args: argparse.Namespace) -> int:
+    index, count = args.shard
+    orders = Orders(
+        index,
+        count,
+        read_durations(args.durations) if args.durations else {},
+        leak_check=not args.no_leak_check,
+        coverage=not args.no_coverage,
+    )
+    job = job_name(args.name, index, count)
+    return run_shard(
+        Shard(args.command, orders, _needs(args), args.timeout, job, Path(args.output))
+    )
+
+
+def _diagnose(args: argparse.Namespace) -> int:
+    request = Request(
+        args.command or [sys.executable, "-m", "pytest"],
+        {"head": args.head, "base": args.base},
+        read_tests(args.tests),
+        args.times,
+        SANITIZERS[args.sanitizer],
+        args.timeout,
+    )
+    if preflight(_needs(args)).problems:
+        return 1
+    diagnose(request, Path(args.output))
+    return 0
+
+
+def _needs(args: argparse.Namespace) -> Needs:
+    return Needs(args.gpus, args.max_memory_held, args.check_timeout)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]) <= MOST_SHARDS:
+        raise argparse.ArgumentTypeError(f"{text!r} is not I/N with 1 <= I <= N <= {MOST_SHARDS}")
+    return int(found[1]), int(found[2])
+
+
+def _between(least: int, most: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not (text.strip().isdecimal() and least <= int(text) <= most):
+            raise argparse.ArgumentTypeError(f"{text!r} is not a number from {least} to {most:,}")
+        return int(text)
+
+    return number

@@ -1,0 +1,153 @@
+"""`shard diagnose`: runs a few tests over and over, on head and on base.
+
+A test's name is hostile text. It goes to the plugin in a file, to be compared with the ids that
+pytest collects, and is never part of a command line.
+"""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from .console import say
+from .errors import Unusable
+from .journal import FAILED, PASSED, SKIPPED, Orders, Result
+from .names import matching
+from .process import ending
+from .supervisor import Supervisor, pytest_position, workspace
+
+MOST_TESTS = 20
+MOST_NAME = 1_000
+_MOST_MESSAGE = 300
+_FOUND = 86  # The status that compute-sanitizer is told to exit with; pytest never does.
+
+
+@dataclass(frozen=True)
+class Mode:
+    name: str
+    variables: Mapping[str, str] = field(default_factory=dict)
+    prefix: Sequence[str] = ()
+
+
+# The host's image may have blocking launches on.
+PLAIN = Mode("plain", {"CUDA_LAUNCH_BLOCKING": "0"})
+BLOCKING = Mode("blocking", {"CUDA_LAUNCH_BLOCKING": "1", "HIP_LAUNCH_BLOCKING": "1"})
+SANITIZERS = {
+    "none": None,
+    "compute": Mode(
+        "compute-sanitizer",
+        # The caching allocator's large blocks would hide a write past the end of a tensor.
+        {"PYTORCH_NO_CUDA_MEMORY_CACHING": "1"},
+        ("compute-sanitizer", "--target-processes", "all", "--error-exitcode", str(_FOUND)),
+    ),
+    "stream": Mode("stream-sanitizer", {"TORCH_CUDA_SANITIZER": "1"}),
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    command: Sequence[str]
+    checkouts: Mapping[str, Path]
+    tests: Sequence[str]
+    times: int
+    sanitizer: Mode | None
+    test_seconds: float
+
+
+@dataclass(frozen=True)
+class Trial:
+    test: str
+    side: str
+    mode: str
+    runs: int
+    failures: int
+    message: str
+
+
+def read_tests(text: str) -> list[str]:
+    try:
+        tests = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise Unusable(f"--tests is not JSON ({error})") from error
+    if not isinstance(tests, list) or not 1 <= len(tests) <= MOST_TESTS:
+        raise Unusable(f"--tests is a JSON list of 1 to {MOST_TESTS} test names")
+    if not all(isinstance(test, str) and 0 < len(test) <= MOST_NAME for test in tests):
+        raise Unusable(f"each name in --tests is a string of 1 to {MOST_NAME:,} characters")
+    return list(dict.fromkeys(tests))
+
+
+def diagnose(request: Request, output: Path) -> None:
+    if pytest_position(request.command) is None:
+        raise Unusable("diagnose needs a command that runs pytest")
+    for side, checkout in request.checkouts.items():
+        if not checkout.is_dir():
+            raise Unusable(f"--{side}: {checkout} is not a folder")
+    trials: list[Trial] = []
+    _save(trials, output)
+    for trial in _trials(request):
+        trials.append(trial)
+        _save(trials, output)  # A job that runs out of time still has these to show.
+    for trial in trials:
+        counts = f"{trial.failures}/{trial.runs} failed" if trial.runs else "did not run"
+        # JSON's quoting keeps a name from starting a line, where Actions looks for commands.
+        why = f": {json.dumps(trial.message)}" if trial.message else ""
+        say(f"{json.dumps(trial.test)} on {trial.side}, {trial.mode}: {counts}{why}")
+
+
+def _save(trials: list[Trial], output: Path) -> None:
+    try:
+        output.write_text(json.dumps([asdict(trial) for trial in trials], indent=2) + "\n")
+    except OSError as error:
+        raise Unusable(f"cannot write {output}: {error.strerror}") from error
+
+
+def _trials(request: Request) -> Iterator[Trial]:
+    settings = [("head", PLAIN), ("base", PLAIN), ("head", BLOCKING)]
+    settings += [("head", request.sanitizer)] if request.sanitizer else []
+    with workspace() as folder:
+        for test in request.tests:
+            for side, mode in settings:
+                yield _trial(request, test, side, mode, folder)
+
+
+def _trial(request: Request, test: str, side: str, mode: Mode, folder: Path) -> Trial:
+    if mode.prefix and not shutil.which(mode.prefix[0]):
+        return Trial(test, side, mode.name, 0, 0, f"{mode.prefix[0]} is not installed")
+    command, checkout = [*mode.prefix, *request.command], request.checkouts[side]
+    orders = Orders(only=test, leak_check=not mode.prefix, coverage=False)
+    results = []
+    for _ in range(request.times):
+        # A fresh process each time: one fatal error would fail every later run.
+        run = Supervisor(command, orders, folder, request.test_seconds, checkout, mode.variables)
+        run.run()
+        results.append(_verdict(test, run))
+        if results[0].outcome == SKIPPED:
+            break
+    failures = [result for result in results if result.outcome == FAILED]
+    runs = sum(result.outcome != SKIPPED for result in results)
+    message = (failures or results)[0].message[:_MOST_MESSAGE]
+    return Trial(test, side, mode.name, runs, len(failures), message)
+
+
+def _verdict(test: str, run: Supervisor) -> Result:
+    """A test that could not start has not failed: a base that is not built would excuse head."""
+    journal = run.journal
+    own = [journal.results[each] for each in matching(test, list(journal.results))]
+    if failure := next((result for result in own if result.outcome == FAILED), None):
+        return failure
+    if any(result.outcome == PASSED for result in own):
+        if _FOUND in run.statuses:
+            return Result(test, FAILED, message="compute-sanitizer reported errors")
+        return Result(test, PASSED)
+    if own:
+        reason = f"skipped: {own[0].message}"
+    elif journal.failures:
+        reason = f"could not be collected: {journal.failures[0].message}"
+    elif journal.collection is None:
+        reason = f"pytest {ending(run.statuses[0])} before it collected tests"
+    else:
+        reason = "no such test"
+    return Result(test, SKIPPED, message=reason)

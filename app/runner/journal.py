@@ -1,0 +1,119 @@
+"""How the runner and pytest talk: orders go in, and a line for each event comes out.
+
+Lines are written as things happen, so a process that dies takes no results with it.
+"""
+
+from __future__ import annotations
+
+import json
+import time
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+PASSED, FAILED, SKIPPED = "passed", "failed", "skipped"
+
+
+@dataclass(frozen=True)
+class Orders:
+    shard: int = 1
+    shards: int = 1
+    durations: dict[str, float] = field(default_factory=dict)
+    only: str = ""  # a test's name, as a log or a report gives it
+    leak_check: bool = True
+    coverage: bool = True
+    remaining: list[str] | None = None  # set for a process that takes over from another
+
+    def write(self, folder: Path) -> None:
+        (folder / "orders.json").write_text(json.dumps(asdict(self)))
+
+    @classmethod
+    def read(cls, folder: Path) -> Orders:
+        return cls(**json.loads((folder / "orders.json").read_text()))
+
+
+@dataclass(frozen=True)
+class Result:
+    test: str
+    outcome: str
+    seconds: float = 0
+    message: str = ""
+    details: str = ""
+
+
+@dataclass(frozen=True)
+class Collection:
+    tests: list[str]  # this shard's
+    total: int
+    plan: str
+    most_failures: int  # pytest's --maxfail, or 0
+    junit_file: str  # pytest's --junitxml
+
+
+@dataclass(frozen=True)
+class Running:
+    pid: int
+    since: float
+
+
+def note(folder: Path, event: str, **facts: object) -> None:
+    # One unbuffered append keeps the lines of parallel workers whole.
+    with open(folder / "journal", "ab", buffering=0) as file:
+        file.write(json.dumps([event, facts]).encode() + b"\n")
+
+
+def stack_file(folder: Path, pid: int) -> Path:
+    return folder / f"stack-{pid}"
+
+
+class Journal:
+    """What the processes of one run have said so far."""
+
+    def __init__(self, folder: Path) -> None:
+        self.collection: Collection | None = None
+        self.results: dict[str, Result] = {}
+        self.running: dict[str, Running] = {}
+        self.poisoned = False
+        self.leak_check = "off"
+        self.coverage: dict[str, str] = {}
+        self._path = folder / "journal"
+        self._path.write_bytes(b"")
+        self._offset = 0
+
+    @property
+    def remaining(self) -> list[str]:
+        planned = self.collection.tests if self.collection else []
+        return [test for test in planned if test not in self.results]
+
+    @property
+    def failures(self) -> list[Result]:
+        return [result for result in self.results.values() if result.outcome == FAILED]
+
+    def add(self, result: Result) -> None:
+        self.running.pop(result.test, None)
+        earlier = self.results.get(result.test)
+        if earlier is None or earlier.outcome != FAILED:
+            self.results[result.test] = result
+
+    def catch_up(self) -> None:
+        with open(self._path, "rb") as file:
+            file.seek(self._offset)
+            for line in file:
+                if not line.endswith(b"\n"):
+                    break
+                self._offset += len(line)
+                self._apply(*json.loads(line))
+
+    def _apply(self, event: str, facts: dict[str, Any]) -> None:
+        if event == "collected":
+            self.collection = self.collection or Collection(**facts)
+        elif event == "started":
+            self.running[facts["test"]] = Running(facts["pid"], time.monotonic())
+        elif event == "finished":
+            self.add(Result(**facts))
+        elif event == "poisoned":
+            self.poisoned = True
+        elif event == "leak_check" and self.leak_check != "blind":
+            self.leak_check = facts["state"]
+        elif event == "coverage":
+            self.coverage = facts

@@ -1,0 +1,151 @@
+"""Asks the vendor's program which GPUs the host has."""
+
+from __future__ import annotations
+
+import json
+import re
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from typing import Any
+
+_NVIDIA_FIELDS = (
+    "index,uuid,name,driver_version,memory.used,memory.total,"
+    "ecc.errors.uncorrected.volatile.total,pstate"
+)
+_NVIDIA_ALARM = re.compile(r"GPU requires reset|GPU is lost|Unknown Error|ERR!")
+_NO_GPU = re.compile(
+    r"No devices were found|couldn't communicate with the NVIDIA driver|couldn't find libnvidia"
+    r"|Drivers? not (?:loaded|initialized)|Unable to detect any GPU|No AMD GPUs",
+    re.IGNORECASE,
+)
+_MOST_OUTPUT = 4 << 20
+
+
+class Unreadable(Exception):
+    """The program hung, failed or made no sense."""
+
+
+class Absent(Unreadable):
+    """The program is installed on a host that has none of its GPUs."""
+
+
+@dataclass(frozen=True)
+class Gpu:
+    index: int
+    uuid: str
+    name: str
+    driver: str
+    used_mib: int = 0
+    total_mib: int = 0
+    ecc_errors: int = 0
+    alarm: str = ""
+
+
+def nvidia_smi(deadline: float) -> list[Gpu]:
+    query = ["nvidia-smi", f"--query-gpu={_NVIDIA_FIELDS}", "--format=csv,noheader,nounits"]
+    gpus = []
+    for line in _output(query, deadline).splitlines():
+        cells = [cell.strip() for cell in line.split(",")]
+        if len(cells) == 8 and cells[0].isdecimal():
+            index, uuid, name, driver = cells[:4]
+            used, total, ecc = map(_number, cells[4:7])
+            alarm = found[0] if (found := _NVIDIA_ALARM.search(line)) else ""
+            gpus.append(Gpu(int(index), uuid, name, driver, used, total, ecc, alarm))
+        elif "Unable to determine the device handle" in line:
+            raise Unreadable(f"nvidia-smi: {line}")
+    return gpus
+
+
+def amd_smi(deadline: float) -> list[Gpu]:
+    def ask(*arguments: str) -> dict[int, Any]:
+        answer = _json(["amd-smi", *arguments, "--json"], deadline)
+        # ROCm 7 wraps the list that ROCm 6 prints.
+        rows = _at(answer, "gpu_data") or answer
+        return {_number(row["gpu"]): row for row in rows if _at(row, "gpu") != ""}
+
+    listed = ask("list")
+    static, metric = ask("static", "--asic", "--driver"), ask("metric", "--mem-usage", "--ecc")
+    return [
+        Gpu(
+            index,
+            _identifier(_at(row, "uuid")),
+            str(_at(static, index, "asic", "market_name")),
+            str(_at(static, index, "driver", "version")),
+            _number(_at(metric, index, "mem_usage", "used_vram")),
+            _number(_at(metric, index, "mem_usage", "total_vram")),
+            _number(_at(metric, index, "ecc", "total_uncorrectable_count")),
+        )
+        for index, row in listed.items()
+    ]
+
+
+def rocm_smi(deadline: float) -> list[Gpu]:
+    shown = ["--showuniqueid", "--showproductname", "--showdriverversion", "--showmeminfo", "vram"]
+    answer = _json(["rocm-smi", *shown, "--json"], deadline)
+    cards = [key for key in answer if re.fullmatch(r"card\d+", str(key))]
+    return [
+        Gpu(
+            int(card.removeprefix("card")),
+            _identifier(_at(answer, card, "Unique ID")),
+            str(_at(answer, card, "Card Series") or _at(answer, card, "Card series")),
+            str(_at(answer, "system", "Driver version")),
+            _number(_at(answer, card, "VRAM Total Used Memory (B)")) >> 20,
+            _number(_at(answer, card, "VRAM Total Memory (B)")) >> 20,
+        )
+        for card in cards
+    ]
+
+
+def _output(command: list[str], deadline: float) -> str:
+    # No pipe, and no wait after the kill: a process that is stuck in the driver cannot die.
+    with tempfile.TemporaryFile() as output:
+        try:
+            process = subprocess.Popen(command, stdout=output, stderr=output)
+            status = process.wait(max(0, deadline - time.monotonic()))
+        except OSError as error:
+            raise Absent(f"{command[0]}: {error.strerror}") from error
+        except subprocess.TimeoutExpired:
+            process.kill()
+            raise Unreadable(f"{command[0]} did not answer in time") from None
+        output.seek(0)
+        text = output.read(_MOST_OUTPUT).decode(errors="replace")
+    if _NO_GPU.search(text):
+        raise Absent(f"{command[0]}: {_one_line(text)}")
+    if status:
+        raise Unreadable(f"{command[0]} ended with status {status}: {_one_line(text)}")
+    return text
+
+
+def _json(command: list[str], deadline: float) -> Any:
+    text = _output(command, deadline)
+    # Warnings may come before and after it.
+    for start in re.finditer(r"^[\[{]", text, re.MULTILINE):
+        try:
+            return json.JSONDecoder().raw_decode(text, start.start())[0]
+        except ValueError:
+            continue
+    raise Unreadable(f"{command[0]} printed no JSON: {_one_line(text)}")
+
+
+def _at(value: Any, *path: object) -> Any:
+    for key in path:
+        value = value.get(key, "") if isinstance(value, dict) else ""
+    return value
+
+
+def _number(value: object) -> int:
+    """From `3`, `"3 MB"` or `{"value": 3}`. What a GPU does not support ("N/A") counts as 0."""
+    digits = re.match(r"\d+", str(_at(value, "value") or value))
+    return int(digits[0]) if digits else 0
+
+
+def _identifier(value: object) -> str:
+    return "" if value == "N/A" else str(value)
+
+
+def _one_line(text: str) -> str:
+    """Rows of healthy GPUs may come before the complaint."""
+    lines = [line for line in text.splitlines() if not re.match(r"\d+, ", line)]
+    return " ".join(" ".join(lines).split())[:250]

@@ -1,0 +1,122 @@
+"""Splits tests among shards. Whole numbers and sorted ids give every host the same plan."""
+
+from __future__ import annotations
+
+import hashlib
+import heapq
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median_low
+
+from .names import dotted
+
+# Both count steps, not time, so that a slow host stops where a fast one does.
+_MOST_EXCHANGES = 2_000
+_MOST_PLACEMENTS = 100_000
+_MOST_SEARCHED_TESTS = 100
+_RESOLUTION = 20_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    shards: list[list[str]]
+
+    @property
+    def hash(self) -> str:
+        return hashlib.sha256(json.dumps(self.shards).encode()).hexdigest()[:16]
+
+
+def plan(tests: Iterable[str], count: int, durations: Mapping[str, float]) -> Plan:
+    seconds = {test: durations.get(dotted(test)) for test in tests}
+    known = {test: max(1, round(it * 1000)) for test, it in seconds.items() if it is not None}
+    usual = median_low(known.values()) if known else 1
+    ids = sorted(seconds, key=lambda test: (-known.get(test, usual), test))
+    shards = split([known.get(test, usual) for test in ids], count)
+    return Plan([sorted(ids[index] for index in shard) for shard in shards])
+
+
+def split(costs: Sequence[int], count: int) -> list[list[int]]:
+    """Share out the indexes of `costs`, which are in falling order."""
+    shards = _longest_first(costs, count)
+    good_enough = 1.01 * max([sum(costs) / count, *costs[:1]])
+    _even_out(shards, costs, good_enough)
+    slowest = max(_load(shard, costs) for shard in shards)
+    if slowest > good_enough and len(costs) <= _MOST_SEARCHED_TESTS:
+        return _search(costs, count, slowest) or shards
+    return shards
+
+
+def _load(shard: Iterable[int], costs: Sequence[int]) -> int:
+    return sum(costs[index] for index in shard)
+
+
+def _longest_first(costs: Sequence[int], count: int) -> list[list[int]]:
+    shards: list[list[int]] = [[] for _ in range(count)]
+    loads = [(0, shard) for shard in range(count)]
+    for index, cost in enumerate(costs):
+        load, lightest = loads[0]
+        shards[lightest].append(index)
+        heapq.heapreplace(loads, (load + cost, lightest))
+    return shards
+
+
+def _even_out(shards: list[list[int]], costs: Sequence[int], good_enough: float) -> None:
+    """Deal the slowest shard and one other again, for as long as that helps."""
+    budget = _MOST_EXCHANGES
+    while budget > 0:
+        shards.sort(key=lambda shard: -_load(shard, costs))
+        slowest = _load(shards[0], costs)
+        if slowest <= good_enough:
+            return
+        for other in range(len(shards) - 1, 0, -1):
+            budget -= 1
+            halves = _halves(shards[0] + shards[other], costs)
+            if max(_load(half, costs) for half in halves) < slowest:
+                shards[0], shards[other] = halves
+                break
+        else:
+            return
+
+
+def _halves(tests: list[int], costs: Sequence[int]) -> tuple[list[int], list[int]]:
+    """Subset sum: bit `n` of `sums[k]` says that some of the first `k` tests add up to `n`."""
+    unit = 1 + _load(tests, costs) // _RESOLUTION
+    sizes = [max(1, costs[index] // unit) for index in tests]
+    sums = [1]
+    for size in sizes:
+        sums.append(sums[-1] | sums[-1] << size)
+    left = (sums.pop() & ((2 << sum(sizes) // 2) - 1)).bit_length() - 1
+    taken, kept = [], []
+    for index, size, without in reversed(list(zip(tests, sizes, sums))):
+        if without >> left & 1:
+            kept.append(index)
+        else:
+            taken.append(index)
+            left -= size
+    return kept, taken
+
+
+def _search(costs: Sequence[int], count: int, to_beat: int) -> list[list[int]] | None:
+    """With a few long tests, only moving three shards' tests at once may help."""
+    loads, homes, budget = [0] * count, [0] * len(costs), _MOST_PLACEMENTS
+
+    def place(index: int) -> Iterator[list[int]]:
+        nonlocal budget, to_beat
+        if index == len(costs):
+            to_beat = max(loads)
+            yield list(homes)
+            return
+        # Shards of equal load are interchangeable.
+        for load, shard in sorted({load: shard for shard, load in enumerate(loads)}.items()):
+            if budget <= 0 or max(load + costs[index], *loads) >= to_beat:
+                return
+            budget -= 1
+            homes[index], loads[shard] = shard, load + costs[index]
+            yield from place(index + 1)
+            loads[shard] = load
+
+    better = list(place(0))
+    if not better:
+        return None
+    return [[at for at, home in enumerate(better[-1]) if home == shard] for shard in range(count)]
