@@ -1,0 +1,91 @@
+import asyncio
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import rattler
+import yaml
+
+from tests.support.inputs import ROOT
+
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+
+
+async def install_actionlint(prefix):
+    virtual = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], ["actionlint"], virtual_packages=virtual)
+    await rattler.install(records, prefix, show_progress=False)
+
+
+@pytest.fixture
+def actionlint():
+    prefix = Path(
+        os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "warpwatch/actionlint"
+    )
+    program = Path(shutil.which("actionlint") or prefix / "bin/actionlint")
+    if not program.exists():
+        try:
+            asyncio.run(install_actionlint(prefix))
+        except Exception as error:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip(f"actionlint is not installed, and fetching it failed: {error}")
+    return program
+
+
+def test_actionlint_accepts_the_action_and_the_examples(actionlint, tmp_path):
+    workflows = tmp_path / ".github/workflows"
+    workflows.mkdir(parents=True)
+    (tmp_path / ".git").mkdir()
+    (tmp_path / ".github/actionlint.yaml").write_text("self-hosted-runner: {labels: [gpu]}")
+    shutil.copy(ROOT / "action.yml", tmp_path)
+    for example in (ROOT / "examples/workflows").glob("*.yml"):
+        # actionlint checks the inputs of a local action only.
+        text = example.read_text().replace("OWNER/warpwatch@main", "./")
+        (workflows / example.name).write_text(text)
+    # Nor does it read a composite action's steps, unless they are a workflow's.
+    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
+    job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}
+    steps = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"action": job}}
+    (workflows / "action-steps.yml").write_text(yaml.safe_dump(steps))
+
+    newer_than_actionlint = 'unexpected key "cache-mode"'
+    command = [actionlint, "-ignore", newer_than_actionlint]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout + done.stderr) == (0, "")
+
+
+def test_action_runs_a_shard_and_names_its_artifact(host, tmp_path):
+    step = ACTION["runs"]["steps"][0]
+    values = {f"inputs.{name}": it.get("default") for name, it in ACTION["inputs"].items()} | {
+        "inputs.run": f"{shlex.quote(sys.executable)} -m pytest\n-k 'one or two'\n",
+        "inputs.shard": "2/2",
+        "inputs.python": sys.executable,
+        "toJSON(matrix)": json.dumps({"cuda": "12.4", "host": {"gpu": "a100/80"}}),
+    }
+    host.env |= {name: values[text.strip("${} ")] for name, text in step["env"].items()}
+    host.env |= {"GITHUB_ACTION_PATH": str(ROOT), "GITHUB_JOB": "test", "GITHUB_RUN_ATTEMPT": "3"}
+    host.env |= {"RUNNER_TEMP": str(host.project), "GITHUB_OUTPUT": str(tmp_path / "output")}
+    host.write("test_a.py", "def test_one(): pass\ndef test_two(): pass\ndef test_three(): 1 / 0")
+
+    assert host.start(shutil.which("bash"), "-ec", step["run"]).returncode == 0
+    assert host.outcomes == {"test_two": "passed"}
+    name = "warpwatch-test-12.4-a100-80-2-of-2-attempt-3"
+    assert (tmp_path / "output").read_text() == f"artifact={name}\n"
+
+
+def test_diagnostic_workflow_gives_a_fork_nothing():
+    text = (ROOT / "examples/workflows/warpwatch-diagnose.yml").read_text()
+    workflow = yaml.safe_load(text)
+    steps = workflow["jobs"]["diagnose"]["steps"]
+    checkouts = [step["with"] for step in steps if "checkout" in step.get("uses", "")]
+
+    assert (workflow["permissions"], workflow["cache-mode"]) == ({"contents": "read"}, "none")
+    assert "secrets." not in text
+    assert {each["persist-credentials"] for each in checkouts} == {False}
+    assert not any("${{" in step.get("run", "") for step in steps)

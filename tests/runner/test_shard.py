@@ -1,0 +1,131 @@
+import shutil
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+from app.analysis.artifact import read_artifact
+from app.runner.artifact import job_name
+from app.runner.supervisor import pytest_position
+
+TROUBLE = """
+    import os, time, torch, lib
+    def test_before(): lib.before()
+    def test_trouble():
+        torch.empty(8)
+        {}
+    def test_after():
+        torch.empty(8)
+        lib.after()
+"""
+LIB = "def before():\n    return 1\ndef after():\n    return 2\ndef never():\n    return 3\n"
+POISON = "torch.errors.append('an illegal memory access was encountered')"
+CARRIED_ON = {"test_before": "passed", "test_trouble": "failed", "test_after": "passed"}
+
+
+def with_trouble(host, statement):
+    host.write("lib.py", LIB)
+    host.write("test_a.py", TROUBLE.format(statement))
+
+
+def lines_missed(host):
+    lines = ElementTree.parse(host.results / "coverage.xml").findall(
+        ".//*[@filename='lib.py']//line"
+    )
+    return [int(line.get("number")) for line in lines if line.get("hits") == "0"]
+
+
+def test_shards_run_each_chosen_test_once_and_agree_on_the_plan(host):
+    cases = "".join(f"def test_{n}(): print({n}, file=open('ran', 'a'))\n" for n in range(3))
+    host.write("test_a.py", cases)
+    plans = set()
+    for index in (1, 2, 3):
+        assert host.pytest("-k", "not test_1", options=["--shard", f"{index}/3"]).returncode == 0
+        plans.add(host.manifest["plan"])
+
+    assert (host.project / "ran").read_text().split() == ["0", "2"]
+    assert len(plans) == 1
+
+
+def test_service_reads_the_artifact(host, tmp_path):
+    host.env |= {"RUNNER_NAME": "a100-05", "GITHUB_RUN_ATTEMPT": "2", "GITHUB_SHA": "abc"}
+    host.write("app/__init__.py", "OURS = True")
+    host.write("test_gone.py", "import pytest\npytest.importorskip('cupy_')")
+    host.write("test_a.py", "import app\ndef test_a(): assert app.OURS\ndef test_b(): 1 / 0")
+    assert host.pytest(coverage=True).returncode == 1
+    contents = read_artifact(shutil.make_archive(tmp_path / "a", "zip", host.results), "a.zip")
+
+    assert contents.problems == ()
+    manifest = contents.manifest
+    assert (manifest.runner, manifest.attempt, manifest.commit) == ("a100-05", 2, "abc")
+    assert [each.outcome for each in contents.tests] == ["skipped", "passed", "failed"]
+    assert contents.tests[2].message == "ZeroDivisionError: division by zero"
+
+
+@pytest.mark.parametrize(
+    ("statement", "cause"),
+    [
+        (f"{POISON}; torch.empty(8)", "illegal memory access"),
+        (POISON, "illegal memory access"),
+        ("os.kill(os.getpid(), 11)", "Segmentation fault"),
+        ("time.sleep(100)", "Timeout >2s"),
+    ],
+    ids=["fatal error", "late fatal error", "crash", "hang"],
+)
+def test_tests_and_coverage_carry_on_in_a_fresh_process(host, statement, cause):
+    with_trouble(host, statement)
+    done = host.pytest("--junitxml=own.xml", options=["--timeout", "2"], coverage=True)
+
+    assert (done.returncode, host.outcomes) == (1, CARRIED_ON)
+    assert lines_missed(host) == [6]
+    assert (host.project / "own.xml").read_text().count("<testcase") == 3
+    explained = host.explain(done)
+    assert explained["tests"] == ["test_a.py::test_trouble"]
+    assert cause in explained["headline"]
+    assert "sleep" not in statement or "line 6 in test_trouble" in done.stdout
+
+
+@pytest.mark.parametrize("statement", [POISON, "os._exit(3)"])
+def test_parallel_workers_carry_on_too(host, statement):
+    with_trouble(host, statement)
+    assert host.pytest("-p", "xdist", "-n", "1").returncode == 1
+    assert host.outcomes == CARRIED_ON
+
+
+def test_exit_first_is_respected(host):
+    with_trouble(host, POISON)
+    assert host.pytest("-x").returncode == 1
+    assert host.tests["test_after"].message == "not run"
+
+
+def test_coverage_that_the_command_measures_is_kept(host):
+    with_trouble(host, "os._exit(0)")
+    done = host.runner("run", "--", sys.executable, "-m", "coverage", "run", "-m", "pytest")
+    assert (done.returncode, lines_missed(host)) == (1, [6])
+
+
+def test_no_tests_and_broken_imports_are_failures(host):
+    assert host.pytest().returncode == 1
+    host.write("test_a.py", "import missing_")
+    assert host.pytest().returncode == 1
+    assert "No module named 'missing_'" in host.tests[""].message
+
+
+@pytest.mark.parametrize(
+    ("command", "position"),
+    [
+        ("/venv/bin/pytest -q", 0),
+        ("python3.9 -X dev -m pytest", 4),
+        ("uv run pytest", 2),
+        ("python run.py pytest", None),
+        ("docker run image pytest", None),
+        ("ctest -R pytest", None),
+    ],
+)
+def test_pytest_is_recognised(command, position):
+    assert pytest_position(command.split()) == position
+
+
+def test_long_job_names_stay_apart():
+    names = {job_name("x" * 200 + ending, 2, 4) for ending in "ab"}
+    assert [(len(name) <= 150, name.endswith("2-of-4")) for name in names] == [(True, True)] * 2
