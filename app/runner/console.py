@@ -1,5 +1,7 @@
 """The runner's own lines in the job log. The log reader knows their wording."""
 
+from .names import heading
+
 
 def say(text: str) -> None:
     print(f"warpwatch: {text}", flush=True)
@@ -7,9 +9,8 @@ def say(text: str) -> None:
 
 def report_failure(test: str, message: str, details: str) -> None:
     """Report, in pytest's own layout, a test whose process could not."""
-    name = test.partition("::")[2].replace("::", ".")
     print("\n" + " FAILURES ".center(80, "="))
-    print(f"___ {name} ___".center(80, "_"))
+    print(f"___ {heading(test)} ___".center(80, "_"))
     print(f"{details}\nE   {message}".lstrip())
     print(" short test summary info ".center(80, "="))
     print(f"FAILED {test} - {message}", flush=True)

@@ -16,6 +16,12 @@ def junit_name(node_id: str) -> tuple[str, str]:
     return ".".join(owners), name + bracket + parameters
 
 
+def heading(node_id: str) -> str:
+    """The title that pytest puts over a failure."""
+    path, bracket, parameters = node_id.partition("[")
+    return ".".join(path.split("::")[1:]) + bracket + parameters
+
+
 def dotted(test: str) -> str:
     """The same text for each of a test's names."""
     if named := _UNITTEST.fullmatch(test):

@@ -79,7 +79,7 @@ class Supervisor:
         # With more shards than tests, some have nothing to do.
         idle = bool(collection and collection.total and not collection.tests)
         clean = all(status == 0 or (status == _NO_TESTS and idle) for status in self.statuses)
-        return clean and not self.journal.failures
+        return clean and not self.journal.failures and not self.journal.remaining
 
     def _should_go_on(self) -> bool:
         collection = self.journal.collection

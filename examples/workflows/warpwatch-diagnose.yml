@@ -44,6 +44,8 @@ jobs:
     runs-on: [self-hosted, gpu]
     timeout-minutes: 120
     steps:
+      - name: Forget this runner's last results
+        run: rm -f warpwatch-trials.json
       - name: Accept only commits, since a branch can move
         shell: bash
         env:
@@ -73,7 +75,6 @@ jobs:
       # One environment for each side, or both would test whichever was installed last.
       - name: Install
         run: |
-          rm -f warpwatch-trials.json
           for side in base head; do
             python3 -m venv --system-site-packages "$side/.venv"
             "$side/.venv/bin/pip" install --no-cache-dir --editable "./$side" pytest

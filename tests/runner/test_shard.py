@@ -88,8 +88,21 @@ def test_tests_and_coverage_carry_on_in_a_fresh_process(host, statement, cause):
 @pytest.mark.parametrize("statement", [POISON, "os._exit(3)"])
 def test_parallel_workers_carry_on_too(host, statement):
     with_trouble(host, statement)
-    assert host.pytest("-p", "xdist", "-n", "1").returncode == 1
-    assert host.outcomes == CARRIED_ON
+    done = host.pytest("-p", "xdist", "-n", "1")
+    assert (done.returncode, host.outcomes) == (1, CARRIED_ON)
+    assert host.explain(done)["tests"] == ["test_a.py::test_trouble"]
+
+
+def test_shard_that_quits_early_is_not_green(host):
+    with_trouble(host, "__import__('pytest').exit('enough', returncode=0)")
+    assert host.pytest().returncode == 1
+    assert host.tests["test_after"].message == "not run"
+
+
+def test_cancelled_job_reports_what_it_ran(host):
+    with_trouble(host, "os.kill(os.getppid(), 15); time.sleep(100)")
+    assert host.pytest().returncode == 130
+    assert list(host.outcomes.values()) == ["passed", "skipped", "skipped"]
 
 
 def test_exit_first_is_respected(host):

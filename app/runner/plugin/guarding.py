@@ -46,8 +46,8 @@ class Guarding:
             self._look_for_leaks(item, nextitem, before)
         failures = [message_of(report) for report in reports if report.failed]
         error = self.devices.fatal_error()
-        if error and passed:
-            _fail(item, error)  # Kernels run late: this test's failed after it had returned.
+        if error and not failures:
+            _fail(item, error)  # Kernels run late, so a test can pass before its own fails.
         if error or any(_FATAL.search(message) for message in failures):
             note(self.folder, "poisoned")
             item.session.shouldfail = "warpwatch: this process can no longer use the GPU"

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from ..journal import FAILED, PASSED, SKIPPED, Result, note, stack_file
+from ..names import heading
 
 _MOST_MESSAGE, _MOST_DETAILS = 1_000, 8_000
 
@@ -47,8 +48,9 @@ class Recording:
             self._finish(_result(report.nodeid, [report]))
 
     @pytest.hookimpl(optionalhook=True)
-    def pytest_handlecrashitem(self, crashitem: str) -> None:
-        """pytest-xdist replaces a dead worker by itself."""
+    def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport) -> None:
+        """pytest-xdist replaces a dead worker by itself, but heads its report with the file."""
+        report.location = (report.location[0], None, heading(crashitem))
         self._finish(Result(crashitem, FAILED, message="Crashed: the test's worker died"))
 
     def _finish(self, result: Result) -> None:

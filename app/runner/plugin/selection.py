@@ -43,7 +43,7 @@ class Selection:
         own = split.shards[self.orders.shard - 1]
         junit_file = config.getoption("xmlpath", None)
         collection = Collection(
-            own,
+            [] if config.getoption("collectonly") else own,
             len(tests),
             split.hash,
             config.getoption("maxfail") or 0,
