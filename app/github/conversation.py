@@ -47,8 +47,8 @@ class Conversation(Routes):
         exact = Role.__members__.get(str(data.get("role_name")).upper())
         return exact or _LEGACY_ROLES.get(data["permission"], Role.NONE)
 
-    async def open_issues(self, most: int = 3000, **filters: str) -> list[Issue]:
-        listed = await self.session.all(f"{self.root}/issues", None, most, state="open", **filters)
+    async def issues(self, most: int = 3000, **filters: str) -> list[Issue]:
+        listed = await self.session.all(f"{self.root}/issues", None, most, **filters)
         return [payloads.issue(self.repository.id, it) for it in listed if "pull_request" not in it]
 
     async def labellers(self, number: int, labels: Sequence[str]) -> list[str]:

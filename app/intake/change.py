@@ -6,7 +6,7 @@ from app.analysis.added_tests import added_tests, is_test_file
 from app.github.errors import Refused, TooLarge
 from app.github.pulls import MOST_LISTED_FILES
 from app.intake.hazards import find_hazards
-from app.model.change import Change
+from app.model.change import Change, place_of
 from app.model.diff import Diff
 from app.model.facts import PullRequest
 from app.model.tasks import ReadChange, Reconcile, SyncCommit
@@ -48,7 +48,9 @@ async def _read(repo: Repo, pull: PullRequest) -> Change | None:
         await facts.save(connection, [merge_base])
         if not await results.runs_on(connection, repo.id, merge_base.sha):
             await queue.add(connection, SyncCommit(repo.id, merge_base.sha))
-    hazards, not_linted, *_ = await find_hazards(repo, pull, merge_base.sha, diff)
+    hazards, not_linted, *removed = await find_hazards(repo, pull, merge_base.sha, diff)
+    async with repo.database.transaction() as connection:
+        earlier = await pulls.earlier_fixes(connection, repo.id, set(map(place_of, hazards)))
     return Change(
         merge_base.sha,
         diff,
@@ -56,6 +58,8 @@ async def _read(repo: Repo, pull: PullRequest) -> Change | None:
         hazards=tuple(hazards),
         not_linted=tuple(not_linted),
         added_tests=tuple(await _added_tests(repo, pull, diff)),
+        fixed_places=tuple(sorted(set(map(place_of, removed[0] if removed else ())))),
+        earlier_fixes=tuple(earlier),
     )
 
 

@@ -12,7 +12,7 @@ from app.intake.readers import read_apart
 from app.intake.reports import ReportKeeper
 from app.model.ci import Artifact, Job, Run, Status
 from app.model.errors import BadInput
-from app.model.tasks import CollectRun, Reconcile
+from app.model.tasks import CollectRun, Reconcile, TrackFlakes
 from app.model.trials import run_title
 from app.publish.context import Repo
 from app.store import artifacts, facts, queue, results, trials
@@ -43,6 +43,8 @@ async def collect_run(repo: Repo, task: CollectRun) -> None:
     async with repo.database.transaction() as connection:
         if finished:
             await results.mark_collected(connection, run, tested_merge)
+        if repo.policy.flaky.issues and run.of_branch:
+            await queue.add(connection, TrackFlakes(repo.id), pace=queue.HOURLY)
         await follow_up.affected_by(connection, repo.id, run.head_sha, run, queue.URGENT)
 
 

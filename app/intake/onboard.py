@@ -41,7 +41,9 @@ async def _backfill(repo: Repo | None) -> None:
     asked_at, github = repo.now(), repo.github
     commits = await github.contents.recent_commits(repo.repository.default_branch, BASE_COMMITS)
     open_pulls = await github.pulls.recently_updated("open", OPEN_PULLS)
-    notices = [each for each in await github.conversation.open_issues() if is_notice(each.title)]
+    notices = [
+        each for each in await github.conversation.issues(state="open") if is_notice(each.title)
+    ]
     heads = [Head(repo.id, each.number, each.head_sha, each.updated_at) for each in open_pulls]
     shas = [each.sha for each in commits] + [each.sha for each in heads]
     tasks: list[Task] = [SyncCommit(repo.id, sha) for sha in shas]

@@ -4,6 +4,18 @@ from app.model.diff import Diff
 from app.model.hazard import Hazard
 
 
+def place_of(hazard: Hazard) -> str:
+    """The rule and the folder: mistakes come back in the same places."""
+    return f"{hazard.rule}:{hazard.path.rpartition('/')[0]}"
+
+
+@dataclass(frozen=True)
+class EarlierFix:
+    place: str
+    number: int
+    url: str
+
+
 @dataclass(frozen=True)
 class Change:
     """What a pull request's head changes, against its merge base."""
@@ -14,3 +26,5 @@ class Change:
     hazards: tuple[Hazard, ...] = ()
     not_linted: tuple[str, ...] = ()
     added_tests: tuple[str, ...] = ()
+    fixed_places: tuple[str, ...] = ()  # of the hazards that it removes
+    earlier_fixes: tuple[EarlierFix, ...] = ()

@@ -40,7 +40,7 @@ class Reported:
 
     @property
     def devices(self) -> tuple[str, ...]:
-        return tuple(each.uuid for each in self.manifest.devices) if self.manifest else ()
+        return self.manifest.device_ids if self.manifest else ()
 
 
 @dataclass(frozen=True)
@@ -122,3 +122,4 @@ class MachineFault:
     headline: str
     at: datetime
     author: str | None  # of the pull request; None on a base branch
+    devices: tuple[str, ...] = ()  # GPU UUIDs, which outlive an ephemeral runner's name

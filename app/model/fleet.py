@@ -37,6 +37,7 @@ class SickRunner:
     name: str
     faults: int
     headline: str
+    shared_device: str | None = None  # if the faults came under several runners' names
     quarantined: bool = False
     last_of_pool: bool = False
     take_out: ListedRunner | None = None  # set when its label is to be removed now

@@ -31,6 +31,10 @@ class Manifest:
     devices: tuple[Device, ...] = ()
     leak_check: LeakCheck = LeakCheck.OFF
 
+    @property
+    def device_ids(self) -> tuple[str, ...]:
+        return tuple(each.uuid for each in self.devices if each.uuid)
+
 
 @dataclass(frozen=True)
 class Trial:

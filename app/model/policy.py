@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pydantic import Field
 
 from app.model.diagnosis import Fault
+from app.model.lint_policy import LintPolicy
 from app.model.section import Section
 
 
@@ -72,6 +73,7 @@ class Policy(Section):
     reruns: RerunPolicy = RerunPolicy()
     quarantine: QuarantinePolicy = QuarantinePolicy()
     flaky: FlakyPolicy = FlakyPolicy()
+    lint: LintPolicy = LintPolicy()
 
 
 def names_job(patterns: Iterable[str], workflow: str, job: str) -> bool:

@@ -36,6 +36,11 @@ class ListRunners(RepoTask):
 
 
 @dataclass(frozen=True)
+class TrackFlakes(RepoTask):
+    """Keep one issue for each flaky test."""
+
+
+@dataclass(frozen=True)
 class SyncCommit(RepoTask):
     """Ask GitHub for every result on a commit."""
 

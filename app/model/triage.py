@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from app.model.diagnosis import Diagnosis
 from app.model.evidence import Execution, Slot
 
 
@@ -52,6 +53,7 @@ class Attribution:
     failure: Execution  # the execution that this is about; the slot may have passed since
     cause: Cause
     blocks: bool = True
+    diagnosis: Diagnosis | None = None  # of the part of the failure that this ruling is about
     tests: tuple[str, ...] = ()
     excused_tests: int = 0  # further failed tests, which base's history explains
     base: BaseState = BaseState.ABSENT

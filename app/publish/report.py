@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from app.model.change import place_of
 from app.model.check_runs import Annotation, Button, CheckRun, Light
 from app.model.hazard import Hazard
 from app.model.policy import Policy
@@ -106,6 +107,7 @@ class Report:
             "unexplained": unexplained,
             "others": sorted(others, key=lambda each: not each.first.blocks),
             "hazards": self.hazards,
+            "hazard_place": place_of,
             "coverage": self.look.coverage,
             "settings_problems": self.settings_problems,
             "blob_url": f"{snapshot.repository.url}/blob/{snapshot.pull.head_sha}",

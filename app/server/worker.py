@@ -15,7 +15,7 @@ from app.intake import change, collect, logs, notices, onboard, settings, sweep
 from app.intake.drain import drain
 from app.model import tasks
 from app.model.tasks import RepoTask, Task
-from app.publish import reconcile
+from app.publish import flaky_issues, reconcile
 from app.publish.context import Repo, Services
 from app.store import queue
 from app.store.database import is_outage
@@ -41,6 +41,7 @@ _OF_A_REPO: dict[type[Task], Callable[[Repo, Any], Awaitable[None]]] = {
     tasks.CollectRun: collect.collect_run,
     tasks.ReadChange: change.read_change,
     tasks.VetIssue: notices.vet_issue,
+    tasks.TrackFlakes: flaky_issues.track_flakes,
     tasks.Reconcile: reconcile.reconcile,
 }
 _KINDS = {kind.__name__: kind for kind in (*_OF_THE_APP, *_OF_A_REPO)}

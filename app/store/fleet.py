@@ -14,7 +14,7 @@ from app.store.database import Connection, load_all, load_one
 from app.store.results import RUN_OF_JOB, is_base_run
 from app.store.tables.actions import quarantines
 from app.store.tables.facts import heads, jobs, pulls, runs
-from app.store.tables.findings import findings, repo_states
+from app.store.tables.findings import artifacts, findings, repo_states
 
 FAULT_WINDOW = timedelta(hours=24)
 RECENT = timedelta(hours=1)
@@ -57,6 +57,13 @@ async def _faults(
         .limit(1)
         .scalar_subquery()
     )
+    reported = (
+        sa.select(artifacts.c.reported)
+        .where(artifacts.c.repo_id == jobs.c.repo_id, artifacts.c.head_sha == jobs.c.head_sha)
+        .where(artifacts.c.job_id == jobs.c.id, artifacts.c.reported.is_not(None))
+        .limit(1)
+        .scalar_subquery()
+    )
     on_base = is_base_run(repository.default_branch)
     released = sa.exists().where(
         quarantines.c.repo_id == jobs.c.repo_id,
@@ -70,6 +77,7 @@ async def _faults(
             findings.c.finding["diagnosis"]["headline"].astext.label("headline"),
             findings.c.failed_at.label("at"),
             sa.case((on_base, None), else_=author).label("author"),
+            reported.label("reported"),
         )
         .join_from(findings, jobs, jobs.c.id == findings.c.job_id)
         .join(runs, RUN_OF_JOB)
@@ -78,7 +86,10 @@ async def _faults(
         .where(on_base | author.is_not(None))
         .order_by(findings.c.failed_at)
     )
-    return tuple(await load_all(connection, MachineFault, query))
+    return tuple(
+        MachineFault(runner, hardware, headline, at, by, reported.devices if reported else ())
+        for runner, hardware, headline, at, by, reported in await connection.execute(query)
+    )
 
 
 async def _recent(connection: Connection, repo_id: int, since: datetime) -> tuple[RecentJob, ...]:

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
-from app.model.change import Change
+from app.model.change import Change, EarlierFix
 from app.model.facts import Head, PullRequest
 from app.store.database import Connection, load_all, load_one
 from app.store.tables.facts import heads, pulls
@@ -115,4 +115,26 @@ async def change_of(connection: Connection, pull: PullRequest) -> Change | None:
 
 async def save_change(connection: Connection, pull: PullRequest, change: Change) -> None:
     key = {name: getattr(pull, name) for name in changes.primary_key.columns.keys()}  # noqa: SIM118
-    await connection.execute(insert(changes).values(**key, change=change).on_conflict_do_nothing())
+    await connection.execute(
+        insert(changes)
+        .values(**key, change=change, fixed_places=change.fixed_places)
+        .on_conflict_do_nothing()
+    )
+
+
+async def earlier_fixes(
+    connection: Connection, repo_id: int, places: Collection[str]
+) -> list[EarlierFix]:
+    """The latest merged pull request that fixed a hazard, for each of these places."""
+    merged = sa.and_(
+        *(changes.c[name] == pulls.c[name] for name in ("repo_id", "number", "head_sha"))
+    )
+    query = (
+        sa.select(changes.c.fixed_places, pulls.c.number, pulls.c.url)
+        .join(pulls, merged & pulls.c.merged_as.is_not(None))
+        .where(changes.c.repo_id == repo_id, changes.c.fixed_places.overlap(list(places)))
+        .order_by(pulls.c.number)
+    )
+    rows = await connection.execute(query)
+    latest = {it: EarlierFix(it, row.number, row.url) for row in rows for it in row.fixed_places}
+    return [latest[place] for place in sorted(places) if place in latest]

@@ -28,6 +28,7 @@ URGENT = Pace(20)  # commands and failures
 PROMPT = Pace(10)
 COALESCED = Pace(0, timedelta(seconds=15))  # progress: many events share one edit
 BACKGROUND = Pace(-10)
+HOURLY = Pace(-10, timedelta(hours=1))
 
 _ADD = sa.text("""
     INSERT INTO procrastinate_jobs AS job

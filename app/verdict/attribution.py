@@ -78,6 +78,7 @@ class Case:
             self.failure,
             cause,
             blocks,
+            diagnosis=symptoms.focused(self.failure, shown),
             tests=tuple(each.name for each in shown if each.test),
             excused_tests=len(self.symptoms) - len(shown),
             base=self.baseline.state,
@@ -209,7 +210,7 @@ def as_new_failure(case: Case) -> Attribution | None:
     comparable = any(each.test or each.signature for each in case.unexcused)
     base = case.baseline.state
     differs_from_base = base == BaseState.PASSES or (base == BaseState.FAILS and comparable)
-    quoted = " ".join((diagnosis.headline, *(each.name for each in case.unexcused)))
+    quoted = " ".join(each.name or diagnosis.headline for each in case.unexcused)
     if not differs_from_base and not any(path in quoted for path in case.changed_paths):
         return None
     records = (case.baseline.flake_record(each) for each in case.unexcused)

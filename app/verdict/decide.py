@@ -7,7 +7,7 @@ from app.model.ci import Conclusion, Status
 from app.model.evidence import Slot
 from app.model.policy import Policy
 from app.model.reruns import RerunPlan
-from app.model.snapshot import Counts, Snapshot, Verdict
+from app.model.snapshot import Counts, Objection, Snapshot, Verdict
 from app.model.test_reports import Untested
 from app.model.triage import Attribution, Cause
 from app.verdict.reruns import RerunPlanner
@@ -25,7 +25,7 @@ def decide(snapshot: Snapshot, policy: Policy, now: datetime) -> Verdict:
     attributions = triage.attributions(now)
     reruns = RerunPlanner(snapshot, slots, triage, policy).plan(attributions, now)
     pending = tuple(dict.fromkeys(_pending(snapshot, slots, attributions, reruns)))
-    faulty = (each.failure.job.runner for each in attributions if each.cause == Cause.MACHINE)
+    faulty = [each.failure for each in attributions if each.cause == Cause.MACHINE]
     return Verdict(
         slots=slots,
         counts=_count(snapshot, slots, attributions),
@@ -33,11 +33,16 @@ def decide(snapshot: Snapshot, policy: Policy, now: datetime) -> Verdict:
         failed_checks=tuple(c for c in snapshot.checks if c.conclusion and c.conclusion.red),
         waiting_for=pending,
         reruns=reruns,
-        sick_runners=sick_runners(filter(None, faulty), snapshot.fleet, policy.quarantine),
+        sick_runners=sick_runners(faulty, snapshot.fleet, policy.quarantine),
         look_again_at=next_change(slots, policy, now),
-        objections=plan_disagreements(slots),
+        objections=(*plan_disagreements(slots), *_blocking_hazards(snapshot, policy)),
         untested=Untested() if pending else untested(snapshot, slots),
     )
+
+
+def _blocking_hazards(snapshot: Snapshot, policy: Policy) -> Iterator[Objection]:
+    if policy.lint.blocking and snapshot.change and snapshot.change.hazards:
+        yield Objection("warpwatch lint", "hazards")
 
 
 def _pending(

@@ -28,7 +28,9 @@ def uses_gpu(slot: Slot, policy: JobPolicy) -> bool:
     if names_job(policy.gpu, job.workflow, job.name) or looks_like_gpu(job.name, job.hardware):
         return True
     return any(
-        e.reported.devices or (e.diagnosis and e.diagnosis.uses_gpu) for e in slot.executions
+        (e.reported.manifest and e.reported.manifest.devices)
+        or (e.diagnosis and e.diagnosis.uses_gpu)
+        for e in slot.executions
     )
 
 

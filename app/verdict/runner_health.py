@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from app.model.ci import ListedRunner
-from app.model.evidence import MachineFault
+from app.model.evidence import Execution, MachineFault
 from app.model.fleet import Fleet, SickRunner
 from app.model.policy import QuarantinePolicy
 
@@ -11,26 +11,37 @@ FLEET_SAMPLE = 6
 
 
 def sick_runners(
-    names: Iterable[str], fleet: Fleet, policy: QuarantinePolicy
+    failures: Iterable[Execution], fleet: Fleet, policy: QuarantinePolicy
 ) -> tuple[SickRunner, ...]:
-    """Judge the named runners, each of which has just had a machine fault."""
+    """Judge the runners on which these machine faults happened."""
     sick = []
     gone = set(fleet.quarantined)
-    for name in sorted(set(names)):
-        faults = [fault for fault in fleet.faults if fault.runner == name]
+    devices = {each.job.runner: each.reported.devices for each in failures if each.job.runner}
+    for name in sorted(devices):
+        own = [fault for fault in fleet.faults if fault.runner == name]
+        faults = [it for it in fleet.faults if it in own or set(it.devices) & set(devices[name])]
         if not faults or not (name in gone or _beyond_forgery(faults)):
             continue
         if fleet_is_failing(fleet, faults[-1].hardware):
             continue  # Then the cause is hardly this one machine.
-        runner = None if name in gone else _removable(name, fleet, policy)
+        # A job can claim any GPU's id, so only faults under the runner's own name remove it.
+        runner = (
+            _removable(name, fleet, policy) if name not in gone and _beyond_forgery(own) else None
+        )
         others = _others_online(name, faults[-1].hardware, fleet, gone)
         last = runner is not None and others < policy.keep_online
-        take_out = None if last else runner
         sick.append(
-            SickRunner(name, len(faults), faults[-1].headline, name in gone, last, take_out)
+            SickRunner(
+                name,
+                len(faults),
+                faults[-1].headline,
+                shared_device=devices[name][0] if faults != own else None,
+                quarantined=name in gone,
+                last_of_pool=last,
+                take_out=None if last else runner,
+            )
         )
-        if take_out:
-            gone.add(name)
+        gone |= {name} if sick[-1].take_out else set()
     return tuple(sick)
 
 

@@ -1,11 +1,13 @@
 """What an execution failed with, in a form that can be compared with another's."""
 
 import re
-from dataclasses import dataclass
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from app.analysis.junit import canonical_id
 from app.model.ci import Conclusion
-from app.model.diagnosis import Fault, Kind
+from app.model.diagnosis import Diagnosis, Fault, Kind
 from app.model.evidence import Ending, Execution
 
 _STRAY_ACCESS = re.compile(r"illegal (memory )?a(ccess|ddress)|memory access fault", re.IGNORECASE)
@@ -86,3 +88,24 @@ def may_be_a_race(execution: Execution) -> bool:
     if is_ambiguous(execution):
         return bool(_STRAY_ACCESS.search(diagnosis.excerpt + diagnosis.headline))
     return bool(diagnosis.tests) or diagnosis.kind in _KINDS_THAT_A_RACE_CAUSES
+
+
+def focused(execution: Execution, on: Sequence[Symptom]) -> Diagnosis | None:
+    """A log's headline is about its first failed test, which may be one that base explains."""
+    diagnosis = execution.diagnosis
+    if diagnosis is None or not on or not all(each.test for each in on):
+        return diagnosis
+    quoted = max((it for it in diagnosis.tests if it in diagnosis.headline), key=len, default=None)
+    if quoted is None or canonical_id(quoted) in {each.test for each in on}:
+        return diagnosis
+    name, command = on[0].name, diagnosis.reproduce or ""
+    is_swappable = command.endswith(f" {shlex.quote(quoted)}") and name in diagnosis.tests
+    return replace(
+        diagnosis,
+        headline=f"{name}: {on[0].signature or 'failed'}",
+        excerpt="",
+        reproduce=command.removesuffix(shlex.quote(quoted)) + shlex.quote(name)
+        if is_swappable
+        else None,
+        next_step=None,
+    )

@@ -45,7 +45,11 @@ def upgrade() -> None:
         sa.Column("head_sha", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("base_ref", sa.Text(), autoincrement=False, nullable=False),
         sa.Column("change", postgresql.JSONB(), nullable=False),
+        sa.Column("fixed_places", postgresql.ARRAY(sa.Text()), nullable=False),
         sa.PrimaryKeyConstraint("repo_id", "number", "head_sha", "base_ref"),
+    )
+    op.create_index(
+        "changes_by_fix", "changes", ["fixed_places"], unique=False, postgresql_using="gin"
     )
     op.create_table(
         "checks",

@@ -6,7 +6,7 @@ from app.model.change import Change
 from app.model.evidence import Finding, Reported
 from app.model.fleet import Listing
 from app.model.settings import RepoSettings
-from app.store.tables.columns import Document, Id, Time, key, metadata, optional, required
+from app.store.tables.columns import Document, Id, Strings, Time, key, metadata, optional, required
 
 repo_states = sa.Table(
     "repo_states",
@@ -55,6 +55,8 @@ changes = sa.Table(
     key("head_sha", sa.Text),
     key("base_ref", sa.Text),
     required("change", Document(Change)),
+    required("fixed_places", Strings),
+    sa.Index("changes_by_fix", "fixed_places", postgresql_using="gin"),
 )
 
 collections = sa.Table(

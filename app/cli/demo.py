@@ -1,0 +1,136 @@
+import argparse
+import asyncio
+import logging
+import os
+import re
+import signal
+import sys
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import uvloop
+from rich.console import Console
+from rich.markdown import Markdown
+from rich.panel import Panel
+
+from app.cli.stage import Stage, staged
+from app.sandbox.hub import Hub
+from app.sandbox.project import MAINTAINER, Proposal
+from app.sandbox.stories import stories
+from app.server.logging import configure_logging
+from app.server.postgres import EmbeddedPostgres
+from app.store import queue
+from app.store.schema import migrate
+
+READING_SECONDS = 12
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--story", choices=sorted(stories()), default="default")
+    parser.add_argument("--once", action="store_true", help="play the story, print it, and exit")
+    parser.add_argument("--port", type=int, default=0, help="of the simulated GitHub; default: any")
+
+
+def run(args: argparse.Namespace) -> int:
+    configure_logging(logging.ERROR)
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    print(
+        "GitHub and the GPUs are simulated. The git repository, test runs and warpwatch are real."
+    )
+    # Root's own temporary folder may be closed to Postgres's user.
+    parent = "/tmp" if os.geteuid() == 0 else None
+    with (
+        suppress(KeyboardInterrupt),
+        tempfile.TemporaryDirectory(prefix="warpwatch-demo-", dir=parent) as folder,
+        EmbeddedPostgres(Path(folder), durable=False).running() as postgres,
+    ):
+        migrate(postgres.url())
+        uvloop.run(_play(args, postgres.url(), Path(folder)))
+    return 0
+
+
+async def _play(args: argparse.Namespace, database_url: str, folder: Path) -> None:
+    async with staged(database_url, folder / "github", args.port) as stage:
+        await stories()[args.story](Terminal(stage, live=not args.once))
+        if not args.once:
+            print("\nThe story is over, and the pages stay up. Ctrl-C ends the demo.", flush=True)
+            while True:
+                await _hurry(stage)
+
+
+async def _hurry(stage: Stage) -> None:
+    """A visitor should not sit through delays that only save requests."""
+    async with stage.services.database.transaction() as connection:
+        await queue.hasten(connection)
+    await asyncio.sleep(0.5)
+
+
+@dataclass
+class Terminal:
+    """The theatre in which the stories play."""
+
+    stage: Stage
+    live: bool
+    _shown: dict[object, object] = field(default_factory=dict)
+
+    @property
+    def hub(self) -> Hub:
+        return self.stage.hub
+
+    def tell(self, line: str) -> None:
+        print(f"\n▶ {line}", flush=True)
+
+    async def settle(self) -> None:
+        await self.stage.settle()
+
+    async def wait(self, **span: float) -> None:
+        await self.stage.wait(**span)
+        self.tell(", ".join(f"{count:g} {unit}" for unit, count in span.items()) + " pass.")
+
+    async def invite(self, pull: Proposal) -> None:
+        if self.live:
+            print(f"\n  Watch the comment change, and type commands, at {pull.url}", flush=True)
+            await asyncio.sleep(READING_SECONDS / 2)
+
+    async def show(self, pull: Proposal) -> None:
+        await self.settle()
+        number = pull.state.number
+        for comment in (*pull.verdicts, *pull.replies):
+            if self._is_new(comment.id, comment.body):
+                kind = "comment" if comment in pull.verdicts else "reply"
+                _print_comment(f"warpwatch's {kind} on pull request {number}", comment.body)
+        if self._is_new(pull.url, ", ".join(pull.state.labels)):
+            print(f"\nLabels of pull request {number}: {self._shown[pull.url] or 'none'}")
+        if self.live:
+            await asyncio.sleep(READING_SECONDS)
+
+    async def offer(self, pull: Proposal, command: str) -> None:
+        if not self.live:
+            self.tell(f"The {MAINTAINER} comments: {command}")
+            pull.say(command)
+            return
+        self.tell(f"Your turn. At {pull.url}, try `@bot help`, and then type: {command}")
+        before = len(pull.state.comments)
+        opening = command.split()[:3]
+        while pull.state.open and not any(
+            it.body.split()[:3] == opening for it in pull.state.comments[before:]
+        ):
+            await _hurry(self.stage)
+
+    def _is_new(self, key: object, value: object) -> bool:
+        is_new = self._shown.get(key, "") != value
+        self._shown[key] = value
+        return is_new
+
+
+def _print_comment(title: str, body: str) -> None:
+    """Rendered at a terminal, and otherwise the Markdown as it was posted."""
+    body = body.partition("\n")[2]
+    if not sys.stdout.isatty():
+        print(f"\n----- {title} -----\n{body}", flush=True)
+        return
+    unfolded = re.sub(r"</?(details|summary)[^>]*>", "", re.sub(r"</?b>", "**", body))
+    hard_breaks = re.sub(r"(?<=[^\n|])\n(?=[^\n|])", "  \n", unfolded)
+    Console().print(Panel(Markdown(hard_breaks), title=title, title_align="left", width=110))

@@ -1,0 +1,101 @@
+"""The service and the sandbox, joined over HTTP on this machine. The demo and the tests use it."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from app.model.tasks import Sweep
+from app.publish.context import Services
+from app.sandbox.hub import Hub
+from app.sandbox.site import site
+from app.server.http import address_of, listen, serving
+from app.server.service import connected, running
+from app.server.settings import Settings
+from app.server.worker import Timing
+from app.store import deliveries, queue
+
+BRISK = Timing(poll=0.03, shutdown=2)
+SETTLE_SECONDS = 90
+
+
+@dataclass
+class Stage:
+    hub: Hub
+    services: Services
+    url: str  # of the service
+
+    async def settle(self) -> None:
+        """Wait until neither side has anything left to do. The service's delays are cut short."""
+        backlog: list[str] = []
+        try:
+            async with asyncio.timeout(SETTLE_SECONDS):
+                while True:
+                    sent, idle = len(self.hub.courier.attempts), not self.hub.busy
+                    backlog = await self._backlog(hasten=idle)
+                    if (
+                        idle
+                        and not (backlog or self.hub.busy)
+                        and sent == len(self.hub.courier.attempts)
+                    ):
+                        return
+                    await asyncio.sleep(BRISK.poll)
+        except TimeoutError:
+            raise TimeoutError(f"the service is still busy with {backlog}") from None
+
+    async def wait(self, **span: float) -> None:
+        """Let time pass, with the sweep that would have run in it."""
+        await self.settle()
+        self.hub.clock.advance(**span)
+        async with self.services.database.transaction() as connection:
+            await queue.add(connection, Sweep())
+        await self.settle()
+
+    async def _backlog(self, hasten: bool) -> list[str]:
+        async with self.services.database.snapshot() as connection:
+            pending = await deliveries.count_in(connection, deliveries.PENDING)
+            tasks = await queue.backlog(connection)
+        if hasten and tasks and not pending:
+            async with self.services.database.transaction() as connection:
+                await queue.hasten(connection)
+        return tasks + ["deliveries"] * bool(pending)
+
+
+@asynccontextmanager
+async def sandbox(folder: Path, port: int = 0) -> AsyncIterator[Hub]:
+    listener = listen("127.0.0.1", port)
+    hub = Hub(address_of(listener), folder)
+    async with serving(site(hub), listener):
+        try:
+            yield hub
+        finally:
+            await hub.close()
+
+
+def settings_for(hub: Hub, service: socket.socket) -> Settings:
+    """Nothing comes from the environment, which may hold a real App's credentials."""
+    return Settings.model_construct(
+        app_id=hub.app_id,
+        private_key=SecretStr(hub.private_key),
+        webhook_secret=SecretStr(hub.webhook_secret),
+        github_api_url=hub.api_url,
+        data_dir=hub.folder / "service",
+        public_url=address_of(service),
+    )
+
+
+@asynccontextmanager
+async def staged(database_url: str, folder: Path, port: int = 0) -> AsyncIterator[Stage]:
+    async with AsyncExitStack() as stack:
+        hub = await stack.enter_async_context(sandbox(folder, port))
+        listener = listen("127.0.0.1", 0)
+        url = address_of(listener)
+        hub.courier.url = f"{url}/webhook"
+        connecting = connected(settings_for(hub, listener), database_url, hub.clock.now)
+        services = await stack.enter_async_context(connecting)
+        await stack.enter_async_context(running(services, listener, timing=BRISK))
+        yield Stage(hub, services, url)

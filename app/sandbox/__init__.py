@@ -1,0 +1,1 @@
+"""A local GitHub, with real git and real test runs, for the demo and the tests."""

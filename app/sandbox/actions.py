@@ -1,0 +1,227 @@
+"""GitHub Actions: queues jobs, hands them to runners, and reruns or cancels runs."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from app.sandbox import wire
+from app.sandbox.execution import Outcome, execute, log_of
+from app.sandbox.state import Artifact, Job, Pull, Repo, Run
+from app.sandbox.workflows import HOSTED, Runner, Workflow
+
+if TYPE_CHECKING:
+    from app.sandbox.hub import Hub
+
+AT_ONCE = 4
+_SUPERSEDED = "Canceling since a higher priority waiting request for 'ci' exists"
+_FAIL_FAST = "The strategy configuration was canceled because another job failed"
+_TIMED_OUT = "The job has exceeded the maximum execution time of 6h0m0s"
+_LOST = "The self-hosted runner lost communication with the server."
+
+
+class Actions:
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+        self._working: dict[Job, asyncio.Task[None]] = {}
+        self.held: set[str] = set()  # jobs of these names stay queued
+
+    @property
+    def busy(self) -> bool:
+        self.assign()
+        for task in [each for each in self._working.values() if each.done()]:
+            task.result()  # A fault of the sandbox itself must not pass for a slow job.
+        return bool(self._working)
+
+    def on_push(self, repo: Repo, branch: str, sha: str) -> None:
+        for workflow in repo.workflows:
+            if "push" in workflow.on and branch == repo.default_branch:
+                self._start(repo, self._new_run(workflow, "push", sha, sha, branch))
+
+    def on_pull(self, repo: Repo, pull: Pull) -> None:
+        for run in repo.runs:
+            same = (run.event, run.branch, run.fork_id) == (
+                "pull_request",
+                pull.branch,
+                pull.fork_id,
+            )
+            if same and run.status != "completed":
+                self.cancel(repo, run, _SUPERSEDED)
+        base = repo.git.tip(pull.base)
+        if (tree := repo.git.merged_tree(base, pull.head)) is None:
+            return  # With a conflict there is no merge to test.
+        merge = repo.git.commit_tree(
+            tree, [base, pull.head], f"Merge {pull.head} into {base}", "github"
+        )
+        for workflow in (each for each in repo.workflows if "pull_request" in each.on):
+            run = self._new_run(workflow, "pull_request", pull.head, merge, pull.branch)
+            self._start(repo, replace(run, fork_id=pull.fork_id), held=pull.needs_approval)
+
+    def dispatch(
+        self, repo: Repo, workflow: Workflow, branch: str, inputs: Mapping[str, str]
+    ) -> None:
+        sha = repo.git.tip(branch)
+        self._start(
+            repo,
+            replace(self._new_run(workflow, "workflow_dispatch", sha, sha, branch), inputs=inputs),
+        )
+
+    def approve(self, repo: Repo, run: Run) -> None:
+        self._set(repo, run, "queued")
+        self._advance(repo, run)
+
+    def rerun(self, repo: Repo, run: Run, names: Collection[str]) -> None:
+        """What depends on these runs too. The other jobs are cloned into the new attempt."""
+        self._hub.clock.advance(seconds=1)
+        again, earlier = set(names), run.current_jobs
+        for spec in run.workflow.jobs:
+            again |= {spec.name} if again.intersection(spec.needs) else set()
+        run.attempt, run.cancelled = run.attempt + 1, False
+        self._set(repo, run, "in_progress")
+        for job in (job for name, job in earlier.items() if name not in again):
+            new = {
+                "id": self._hub.next_id(),
+                "attempt": run.attempt,
+                "created_at": self._hub.clock.stamp(),
+            }
+            run.jobs.append(replace(job, clone=True, **new))  # type: ignore[arg-type]
+            self._tell(repo, run, run.jobs[-1])
+        self._advance(repo, run)
+
+    def cancel(self, repo: Repo, run: Run, why: str = "The run was canceled.") -> None:
+        run.cancelled = True
+        self._stop_jobs(repo, run, why)
+        self._advance(repo, run)
+
+    def assign(self) -> None:
+        for repo in self._hub.repos.values():
+            for run in (each for each in repo.runs if each.status != "completed"):
+                for job in (
+                    it for it in run.jobs if it.status == "queued" and it.spec.name not in self.held
+                ):
+                    if len(self._working) < AT_ONCE and (runner := _free_runner(repo, job)):
+                        self._hand_over(repo, run, job, runner)
+
+    async def close(self) -> None:
+        self._hub.repos = {}
+        working = list(self._working.values())
+        for task in working:
+            task.cancel()
+        await asyncio.gather(*working, return_exceptions=True)
+
+    def _new_run(self, workflow: Workflow, event: str, head: str, tested: str, branch: str) -> Run:
+        now = self._hub.clock.stamp()
+        return Run(self._hub.next_id(), workflow, event, head, tested, branch, now, now)
+
+    def _start(self, repo: Repo, run: Run, held: bool = False) -> None:
+        repo.runs.append(run)
+        if held:
+            self._set(repo, run, "completed", "action_required")
+        else:
+            self.approve(repo, run)
+
+    def _advance(self, repo: Repo, run: Run) -> None:
+        """Create the jobs whose needs have ended, and end the run when all have."""
+        jobs = run.current_jobs
+        for spec in (each for each in run.workflow.jobs if each.name not in jobs):
+            needs = [jobs[name].conclusion if name in jobs else None for name in spec.needs]
+            if all(needs):
+                jobs[spec.name] = job = Job(
+                    self._hub.next_id(), spec, run.attempt, self._hub.clock.stamp()
+                )
+                run.jobs.append(job)
+                if run.cancelled or (set(needs) - {"success"} and not spec.always):
+                    self._end(repo, run, job, "skipped")
+                else:
+                    self._tell(repo, run, job)
+        results = {job.conclusion for job in jobs.values()}
+        if None not in results:
+            red = "failure" if results - {"success", "skipped"} else "success"
+            self._set(repo, run, "completed", "cancelled" if run.cancelled else red)
+        self.assign()
+
+    def _hand_over(self, repo: Repo, run: Run, job: Job, runner: Runner) -> None:
+        runner.busy = True
+        job.runner, job.status, job.started_at = runner, "in_progress", self._hub.clock.stamp()
+        if run.status == "queued":
+            self._set(repo, run, "in_progress")
+        self._tell(repo, run, job)
+        self._working[job] = asyncio.create_task(self._work(repo, run, job, runner))
+
+    async def _work(self, repo: Repo, run: Run, job: Job, runner: Runner) -> None:
+        started, faults = self._hub.clock.stamp(), runner.faults[:1]
+        del runner.faults[:1]
+        outcome = (
+            None if faults == [None] else await execute(repo, run, job, next(iter(faults), None))
+        )
+        seems = timedelta(minutes=0 if faults else job.spec.minutes)
+        self._hub.clock.advance_to(started + max(seems, timedelta(seconds=1)))
+        del self._working[job]
+        conclusion = self._keep(run, job, outcome) if outcome else "failure"
+        job.log = outcome and log_of(job, run, outcome, started, self._hub.clock.stamp())
+        job.annotations += [] if outcome else [_LOST]
+        self._end(repo, run, job, conclusion)
+        if conclusion == "failure" and run.workflow.fail_fast:
+            self._stop_jobs(repo, run, _FAIL_FAST)
+        self._advance(repo, run)
+
+    def _keep(self, run: Run, job: Job, outcome: Outcome) -> str:
+        # A rerun's upload takes the place of the earlier one of that name.
+        run.artifacts = [each for each in run.artifacts if each.name not in outcome.artifacts]
+        for name, content in outcome.artifacts.items():
+            run.artifacts.append(
+                Artifact(self._hub.next_id(), name, content, self._hub.clock.stamp())
+            )
+        job.annotations += [_TIMED_OUT] if outcome.exit_status is None else []
+        return {0: "success", None: "cancelled"}.get(outcome.exit_status, "failure")
+
+    def _stop_jobs(self, repo: Repo, run: Run, why: str) -> None:
+        for job in (each for each in run.jobs if each.status != "completed"):
+            if task := self._working.pop(job, None):
+                task.cancel()
+            job.annotations.append(why)
+            self._end(repo, run, job, "cancelled")
+
+    def _end(self, repo: Repo, run: Run, job: Job, conclusion: str) -> None:
+        job.status, job.conclusion, job.completed_at = (
+            "completed",
+            conclusion,
+            self._hub.clock.stamp(),
+        )
+        if job.runner:
+            job.runner.busy = False
+        self._tell(repo, run, job)
+
+    def _set(self, repo: Repo, run: Run, status: str, conclusion: str | None = None) -> None:
+        run.status, run.conclusion, run.updated_at = status, conclusion, self._hub.clock.stamp()
+        action = "requested" if status == "queued" else status
+        self._hub.emit(
+            repo, "workflow_run", "github", action=action, workflow_run=wire.run(repo, run)
+        )
+
+    def _tell(self, repo: Repo, run: Run, job: Job) -> None:
+        self._hub.emit(
+            repo, "workflow_job", "github", action=job.status, workflow_job=wire.job(repo, run, job)
+        )
+        if job.status == "completed":
+            mirror = wire.check_run(repo, wire.mirror_of(repo, run, job))
+            self._hub.emit(repo, "check_run", "github", action="completed", check_run=mirror)
+
+
+def _free_runner(repo: Repo, job: Job) -> Runner | None:
+    if job.spec.runs_on == HOSTED:
+        return Runner(f"GitHub Actions {job.id}", list(HOSTED))
+    able = [
+        it
+        for it in repo.runners
+        if it.online and not it.busy and set(job.spec.runs_on) <= set(it.labels)
+    ]
+    # GitHub promises no order. Here the one that has waited longest comes first.
+    runner = next(iter(able), None)
+    if runner:
+        repo.runners.remove(runner)
+        repo.runners.append(runner)
+    return runner

@@ -1,0 +1,155 @@
+from typing import Any
+
+from app.sandbox import wire
+from app.sandbox.api.routing import REPO, Call, Denied, found, route
+from app.sandbox.state import Job, Run
+from app.sandbox.workflows import Runner
+
+RUN = REPO + "/actions/runs/{run:int}"
+JOB = REPO + "/actions/jobs/{job:int}"
+_RUNNERS_OF_ORG = "/orgs/{owner}/actions/runners"
+
+
+def _run(call: Call) -> Run:
+    return found(next((it for it in call.repo.runs if it.id == call["run"]), None))
+
+
+def _job(call: Call) -> tuple[Run, Job]:
+    return found(
+        next(((run, it) for run in call.repo.runs for it in run.jobs if it.id == call["job"]), None)
+    )
+
+
+@route("GET", REPO + "/actions/runs", "actions:read")
+def runs(call: Call) -> Any:
+    def wanted(run: Run) -> bool:
+        values = {"head_sha": run.head_sha, "event": run.event, "branch": run.branch}
+        return all(call.query(name, value) == value for name, value in values.items())
+
+    listed = [each for each in reversed(call.repo.runs) if wanted(each)]
+    return call.page(listed, lambda it: wire.run(call.repo, it), "workflow_runs")
+
+
+@route("GET", RUN, "actions:read")
+def run(call: Call) -> Any:
+    return wire.run(call.repo, _run(call))
+
+
+@route("GET", RUN + "/jobs", "actions:read")
+def jobs(call: Call) -> Any:
+    run = _run(call)
+    listed = run.jobs if call.query("filter") == "all" else list(run.current_jobs.values())
+    return call.page(listed, lambda it: wire.job(call.repo, run, it), "jobs")
+
+
+@route("GET", JOB + "/logs", "actions:read")
+def log(call: Call) -> Any:
+    return call.download(found(_job(call)[1].log))
+
+
+@route("GET", REPO + "/check-runs/{job:int}/annotations", "checks:read")
+def annotations(call: Call) -> Any:
+    place = {
+        "path": ".github",
+        "start_line": 1,
+        "end_line": 1,
+        "blob_href": "",
+        "annotation_level": "failure",
+    }
+    place |= dict.fromkeys(("start_column", "end_column", "title", "raw_details"))
+    return call.page(_job(call)[1].annotations, lambda message: place | {"message": message})
+
+
+@route("GET", RUN + "/artifacts", "actions:read")
+def artifacts(call: Call) -> Any:
+    return call.page(_run(call).artifacts, lambda it: wire.artifact(call.repo, it), "artifacts")
+
+
+@route("GET", REPO + "/actions/artifacts/{id:int}/zip", "actions:read")
+def artifact(call: Call) -> Any:
+    for each in (it for run in call.repo.runs for it in run.artifacts if it.id == call["id"]):
+        return call.download(each.content)
+    raise Denied(410, "Artifact has expired")
+
+
+@route("POST", JOB + "/rerun", "actions:write", 201)
+def rerun_job(call: Call) -> Any:
+    run, job = _job(call)
+    if job.attempt != run.attempt:
+        raise Denied(403, "Only jobs from the current attempt can be re-run")
+    return _rerun(call, run, [job.spec.name])
+
+
+@route("POST", RUN + "/rerun-failed-jobs", "actions:write", 201)
+def rerun_failed_jobs(call: Call) -> Any:
+    run = _run(call)
+    red = [
+        name for name, job in run.current_jobs.items() if job.conclusion in ("failure", "cancelled")
+    ]
+    return _rerun(call, run, red)
+
+
+def _rerun(call: Call, run: Run, names: list[str]) -> Any:
+    if run.status != "completed":
+        raise Denied(403, "This workflow is already running")
+    if not names or run.attempt > 50:
+        raise Denied(403, "This workflow run cannot be retried")
+    call.hub.actions.rerun(call.repo, run, names)
+    return {}
+
+
+@route("POST", RUN + "/cancel", "actions:write", 202)
+def cancel(call: Call) -> Any:
+    if _run(call).status == "completed":
+        raise Denied(409, "Cannot cancel a workflow run that is completed.")
+    call.hub.actions.cancel(call.repo, _run(call))
+    return {}
+
+
+@route("POST", REPO + "/actions/workflows/{file}/dispatches", "actions:write", 204)
+def dispatch(call: Call) -> None:
+    workflow = found(
+        next((it for it in call.repo.workflows if it.path.endswith(f"/{call['file']}")), None)
+    )
+    if "workflow_dispatch" not in workflow.on or not call.repo.git.resolve(
+        f"refs/heads/{call.body['ref']}"
+    ):
+        raise Denied(422, "No ref found, or the workflow has no 'workflow_dispatch' trigger")
+    call.hub.actions.dispatch(call.repo, workflow, call.body["ref"], call.body.get("inputs", {}))
+
+
+@route("GET", REPO + "/actions/runners", "administration:read")
+def runners_of_repo(call: Call) -> Any:
+    """The sandbox's runners all belong to the organisation."""
+    return call.page([], wire.runner, "runners")
+
+
+def _runners(call: Call) -> list[Runner]:
+    repos = [it for name, it in call.hub.repos.items() if name.startswith(f"{call['owner']}/")]
+    return sorted((runner for repo in repos for runner in repo.runners), key=lambda it: it.id)
+
+
+def _labels(call: Call) -> list[str]:
+    return found(next((it for it in _runners(call) if it.id == call["id"]), None)).labels
+
+
+@route("GET", _RUNNERS_OF_ORG, "organization_self_hosted_runners:read")
+def runners_of_organisation(call: Call) -> Any:
+    return call.page(_runners(call), wire.runner, "runners")
+
+
+@route("POST", _RUNNERS_OF_ORG + "/{id:int}/labels", "organization_self_hosted_runners:write")
+def add_runner_labels(call: Call) -> Any:
+    _labels(call).extend(set(call.body["labels"]) - set(_labels(call)))
+    call.hub.actions.assign()
+    return call.page(_labels(call), lambda name: {"name": name}, "labels")
+
+
+@route(
+    "DELETE", _RUNNERS_OF_ORG + "/{id:int}/labels/{name}", "organization_self_hosted_runners:write"
+)
+def remove_runner_label(call: Call) -> Any:
+    if call["name"] in ("self-hosted", "linux", "x64"):
+        raise Denied(422, "Cannot remove read-only labels")
+    _labels(call).remove(found(call["name"] if call["name"] in _labels(call) else None))
+    return call.page(_labels(call), lambda name: {"name": name}, "labels")

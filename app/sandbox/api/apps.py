@@ -1,0 +1,65 @@
+import secrets
+from datetime import timedelta
+from typing import Any
+
+from app.sandbox import wire
+from app.sandbox.api.routing import AS_THE_APP, REPO, Call, Denied, found, route
+from app.sandbox.courier import Attempt
+
+
+@route("GET", "/app", AS_THE_APP)
+def app(call: Call) -> Any:
+    return wire.app(call.hub, call.hub.app_slug)
+
+
+@route("GET", "/app/installations", AS_THE_APP)
+def installations(call: Call) -> Any:
+    return call.page(list(call.hub.installations), lambda it: wire.installation(call.hub, it))
+
+
+@route("GET", REPO + "/installation", AS_THE_APP)
+def installation_on_repo(call: Call) -> Any:
+    return wire.installation(call.hub, call.repo.full_name.partition("/")[0])
+
+
+@route("POST", "/app/installations/{id:int}/access_tokens", AS_THE_APP, 201)
+def new_token(call: Call) -> Any:
+    if call["id"] not in call.hub.installations.values():
+        raise Denied(404)
+    token, expiry = f"ghs_{secrets.token_hex(20)}", call.hub.clock.stamp() + timedelta(hours=1)
+    call.hub.tokens[token] = call["id"], expiry
+    return {"token": token, "expires_at": expiry}
+
+
+@route("GET", "/installation/repositories", "metadata:read")
+def repositories(call: Call) -> Any:
+    ours = [
+        it for it in call.hub.repos.values() if call.hub.installation_of(it) == call.installation
+    ]
+    return call.page(ours, wire.repository, "repositories")
+
+
+@route("GET", "/app/hook/deliveries", AS_THE_APP)
+def deliveries(call: Call) -> Any:
+    def show(it: Attempt) -> Any:
+        return {
+            "id": it.id,
+            "guid": it.delivery.guid,
+            "event": it.delivery.event,
+            "delivered_at": it.at,
+            "status": "OK" if it.status == 202 else "failed",
+            "status_code": it.status,
+            "redelivery": False,
+            "duration": 0.0,
+            **dict.fromkeys(("action", "installation_id", "repository_id")),
+        }
+
+    since = call.hub.clock.now() - timedelta(days=3)
+    return call.page([it for it in reversed(call.hub.courier.attempts) if it.at > since], show)
+
+
+@route("POST", "/app/hook/deliveries/{id:int}/attempts", AS_THE_APP, 202)
+def redeliver(call: Call) -> Any:
+    courier = call.hub.courier
+    courier.send(found(next((it for it in courier.attempts if it.id == call["id"]), None)).delivery)
+    return {}

@@ -1,0 +1,65 @@
+from typing import Any
+
+from app.sandbox import wire
+from app.sandbox.api.routing import REPO, Call, Denied, found, route
+from app.sandbox.state import CheckRun
+
+
+@route("GET", REPO + "/commits/{sha}/check-runs", "checks:read")
+def check_runs(call: Call) -> Any:
+    repo = call.repo
+    mirrors = [
+        wire.mirror_of(repo, run, it) for run in repo.runs for it in run.current_jobs.values()
+    ]
+    shown = [
+        wire.check_run(repo, it)
+        for it in (*repo.check_runs, *mirrors)
+        if it.head_sha == call["sha"]
+    ]
+    wanted = [
+        each
+        for each in shown
+        if call.query("check_name", each["name"]) == each["name"]
+        and call.query("app_id") in ("", str(each["app"]["id"]))
+    ]
+    return call.page(wanted, lambda it: it, "check_runs")
+
+
+@route("GET", REPO + "/commits/{sha}/status", "statuses:read")
+def combined_status(call: Call) -> Any:
+    latest = {it["context"]: it for it in call.repo.statuses if it["sha"] == call["sha"]}
+    about = {"state": "pending", "sha": call["sha"], "repository": wire.repository(call.repo)}
+    links = dict.fromkeys(("url", "commit_url"), call.repo.url)
+    return call.page(list(latest.values()), lambda it: it, "statuses") | about | links
+
+
+@route("POST", REPO + "/check-runs", "checks:write", 201)
+def create_check_run(call: Call) -> Any:
+    hub, sha = call.hub, call.body["head_sha"]
+    if call.repo.git.resolve(sha) is None:
+        raise Denied(422, f"No commit found for SHA: {sha}")
+    check = CheckRun(hub.next_id(), sha, hub.app_slug, hub.clock.stamp(), {})
+    shown = _apply(call, check)
+    call.repo.check_runs.append(check)
+    return shown
+
+
+@route("PATCH", REPO + "/check-runs/{id:int}", "checks:write")
+def update_check_run(call: Call) -> Any:
+    return _apply(
+        call, found(next((it for it in call.repo.check_runs if it.id == call["id"]), None))
+    )
+
+
+def _apply(call: Call, check: CheckRun) -> Any:
+    output = call.body.get("output", {})
+    if len(output.get("summary", "").encode()) > 65_535 or len(output.get("annotations", ())) > 50:
+        raise Denied(422, "The summary is too long, or there are too many annotations")
+    check.fields |= call.body
+    check.annotations += output.get("annotations", ())
+    if check.fields.get("conclusion"):
+        check.fields["status"] = "completed"  # For good.
+    shown = wire.check_run(call.repo, check)
+    action = "completed" if check.fields.get("conclusion") else "created"
+    call.hub.emit(call.repo, "check_run", call.hub.bot, action=action, check_run=shown)
+    return shown

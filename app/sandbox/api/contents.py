@@ -1,0 +1,62 @@
+from typing import Any
+
+from starlette.responses import Response
+
+from app.sandbox import wire
+from app.sandbox.api.routing import REPO, Call, Denied, found, route
+from app.sandbox.git import GitFailed
+
+
+def _sha(call: Call, ref: str) -> str:
+    return found(call.repo.git.resolve(ref or call.repo.default_branch))
+
+
+@route("GET", REPO, "metadata:read")
+def repository(call: Call) -> Any:
+    return wire.repository(call.repo)
+
+
+@route("GET", REPO + "/commits", "contents:read")
+def commits(call: Call) -> Any:
+    return call.page(
+        call.repo.git.log(_sha(call, call.query("sha"))), lambda it: wire.commit(call.repo, it)
+    )
+
+
+@route("GET", REPO + "/compare/{range:path}", "contents:read")
+def compare(call: Call) -> Any:
+    repo, git = call.repo, call.repo.git
+    base, head = (_sha(call, ref) for ref in call["range"].split("..."))
+    try:
+        fork_point = git.merge_base(base, head)
+    except GitFailed:
+        raise Denied(404, "No common ancestor") from None
+    ahead, behind = git.log(f"{base}..{head}"), git.log(f"{head}..{base}")
+    status = [["identical", "behind"], ["ahead", "diverged"]][bool(ahead)][bool(behind)]
+    return wire.thing(0, repo.url, "permalink diff patch") | {
+        "base_commit": wire.commit(repo, git.log("-1", base)[0]),
+        "merge_base_commit": wire.commit(repo, git.log("-1", fork_point)[0]),
+        "status": status,
+        "ahead_by": len(ahead),
+        "behind_by": len(behind),
+        "total_commits": len(ahead),
+        "commits": call.page(ahead[::-1], lambda it: wire.commit(repo, it)),
+        "files": [wire.changed_file(repo, it) for it in git.changes(fork_point, head)[:300]],
+    }
+
+
+@route("GET", REPO + "/git/trees/{ref:path}", "contents:read")
+def tree(call: Call) -> Any:
+    sha = _sha(call, call["ref"])
+    blobs = call.repo.git.blobs(sha).items()
+    entries = [
+        {"path": path, "mode": "100755", "type": "blob", "sha": blob} for path, blob in blobs
+    ]
+    return {"sha": sha, "truncated": False, "tree": entries}
+
+
+@route("GET", REPO + "/contents/{path:path}", "contents:read")
+def file(call: Call) -> Any:
+    if "raw" not in call.request.headers["accept"]:
+        raise Denied(415, "The sandbox serves files only raw")
+    return Response(found(call.repo.git.read(_sha(call, call.query("ref")), call["path"])))

@@ -1,0 +1,109 @@
+from typing import Any
+
+from app.sandbox import happenings, wire
+from app.sandbox.api.routing import REPO, Call, Denied, found, route
+from app.sandbox.state import Comment, Issue, Pull
+
+ISSUE = REPO + "/issues/{number:int}"
+COMMENT = REPO + "/issues/comments/{id:int}"
+READ, WRITE = "issues:read pull_requests:read", "issues:write pull_requests:write"
+
+
+def _comment(call: Call) -> tuple[Issue, Comment]:
+    issues = call.repo.issues.values()
+    return found(
+        next(((on, it) for on in issues for it in on.comments if it.id == call["id"]), None)
+    )
+
+
+def writable(call: Call, issue: Issue) -> Issue:
+    call.require("pull_requests:write" if isinstance(issue, Pull) else "issues:write")
+    return issue
+
+
+def _text(call: Call) -> str:
+    if len(call.body["body"]) > 65_536:
+        raise Denied(422, "Body is too long (maximum is 65536 characters)")
+    return str(call.body["body"])
+
+
+@route("GET", ISSUE + "/comments", READ)
+def comments(call: Call) -> Any:
+    return call.page(call.issue.comments, lambda it: wire.comment(call.repo, call.issue, it))
+
+
+@route("POST", ISSUE + "/comments", WRITE, 201)
+def add_comment(call: Call) -> Any:
+    if writable(call, call.issue).locked:
+        raise Denied(403, "Unable to create comment because issue is locked.")
+    comment = happenings.add_comment(call.repo, call.issue, _text(call), call.hub.bot)
+    return wire.comment(call.repo, call.issue, comment)
+
+
+@route("PATCH", COMMENT, WRITE)
+def edit_comment(call: Call) -> Any:
+    issue, comment = _comment(call)
+    happenings.edit_comment(call.repo, issue, comment, _text(call), call.hub.bot)
+    return wire.comment(call.repo, issue, comment)
+
+
+@route("DELETE", COMMENT, WRITE, 204)
+def delete_comment(call: Call) -> None:
+    happenings.delete_comment(call.repo, *_comment(call), call.hub.bot)
+
+
+@route("POST", COMMENT + "/reactions", WRITE, 201)
+def react(call: Call) -> Any:
+    hub, reactions, content = call.hub, _comment(call)[1].reactions, call.body["content"]
+    reactions += [] if content in reactions else [content]
+    about = {"user": wire.user(hub, hub.bot), "content": content, "created_at": hub.clock.stamp()}
+    return wire.thing(hub.next_id(), hub.url) | about
+
+
+@route("GET", REPO + "/collaborators/{login}/permission", "metadata:read")
+def permission(call: Call) -> Any:
+    role = call.repo.roles.get(call["login"], "none" if call.repo.private else "read")
+    legacy = {"maintain": "write", "triage": "read"}.get(role, role)
+    return {"permission": legacy, "role_name": role, "user": None}
+
+
+@route("GET", REPO + "/issues", "issues:read")
+def issues(call: Call) -> Any:
+    labels = set(filter(None, call.query("labels").split(",")))
+    listed = [
+        each
+        for each in reversed(call.repo.issues.values())
+        if call.query("state", "open") in ("all", "open" if each.open else "closed")
+        and call.query("creator", each.author) == each.author
+        and labels <= set(each.labels)
+    ]
+    return call.page(listed, lambda it: wire.issue(call.repo, it))
+
+
+@route("POST", REPO + "/issues", "issues:write", 201)
+def open_issue(call: Call) -> Any:
+    return wire.issue(
+        call.repo, happenings.open_issue(call.repo, call.body["title"], _text(call), call.hub.bot)
+    )
+
+
+@route("PATCH", ISSUE, WRITE)
+def set_state(call: Call) -> Any:
+    happenings.set_open(
+        call.repo, writable(call, call.issue), call.body["state"] == "open", call.hub.bot
+    )
+    return wire.issue(call.repo, call.issue)
+
+
+@route("GET", ISSUE + "/events", READ)
+def events(call: Call) -> Any:
+    nothing = dict.fromkeys(("commit_id", "commit_url", "performed_via_github_app"))
+    return call.page(
+        call.issue.events,
+        lambda it: (
+            wire.thing(0, call.repo.url)
+            | nothing
+            | it
+            | {"actor": wire.user(call.hub, it["actor"])}
+        ),
+    )

@@ -1,0 +1,138 @@
+"""What every route of the API shares: authentication, permissions, paging and JSON."""
+
+import re
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import jwt
+import orjson
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
+
+from app.sandbox.hub import Hub
+from app.sandbox.state import Issue, Pull, Repo
+
+AS_THE_APP = "app"
+REPO = "/repos/{owner}/{repo}"
+ROUTES: list[Route] = []
+
+T = TypeVar("T")
+
+
+class Denied(Exception):
+    def __init__(self, status: int, message: str = "Not Found") -> None:
+        self.status = status
+        self.message = message
+
+
+def found(thing: T | None) -> T:
+    if thing is None:
+        raise Denied(404)
+    return thing
+
+
+@dataclass
+class Call:
+    hub: Hub
+    request: Request
+    body: Any
+    installation: int | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+
+    def __getitem__(self, parameter: str) -> Any:
+        return self.request.path_params[parameter]
+
+    @property
+    def repo(self) -> Repo:
+        return self.repo_named(f"{self['owner']}/{self['repo']}")
+
+    @property
+    def issue(self) -> Issue:
+        return found(self.repo.issues.get(self["number"]))
+
+    @property
+    def pull(self) -> Pull:
+        return found(self.issue if isinstance(self.issue, Pull) else None)
+
+    def repo_named(self, name: str) -> Repo:
+        repo = found(self.hub.repos.get(name))
+        if self.installation not in (None, found(self.hub.installation_of(repo))):
+            raise Denied(404)
+        return repo
+
+    def query(self, name: str, default: str = "") -> str:
+        return self.request.query_params.get(name, default)
+
+    def require(self, needs: str) -> None:
+        """`needs` lists permissions such as `issues:write`, any of which will do."""
+        for name, _, level in (each.partition(":") for each in needs.split()):
+            if self.hub.permissions.get(name) in (level, "write"):
+                return
+        raise Denied(403, "Resource not accessible by integration")
+
+    def page(self, items: Sequence[T], show: Callable[[T], Any], under: str | None = None) -> Any:
+        size, number = min(100, int(self.query("per_page", "30"))), int(self.query("page", "1"))
+        if number * size < len(items):
+            self.headers["Link"] = (
+                f'<{self.request.url.include_query_params(page=number + 1)}>; rel="next"'
+            )
+        shown = [show(each) for each in items[(number - 1) * size : number * size]]
+        return {"total_count": len(items), under: shown} if under else shown
+
+    def download(self, content: bytes) -> Response:
+        """From another host, by a link that lasts a minute."""
+        name = secrets.token_hex(8)
+        self.hub.downloads[name] = content, self.hub.clock.now() + timedelta(minutes=1)
+        return RedirectResponse(
+            f"{self.hub.url.replace('127.0.0.1', 'localhost')}/_blobs/{name}", 302
+        )
+
+
+Handler = Callable[[Call], Any]
+
+
+def route(method: str, path: str, needs: str, status: int = 200) -> Callable[[Handler], Handler]:
+    def register(handler: Handler) -> Handler:
+        async def endpoint(request: Request) -> Response:
+            call = Call(
+                request.app.state.hub, request, orjson.loads(await request.body() or "null")
+            )
+            try:
+                _authenticate(call, needs)
+                result, code = handler(call), status
+            except Denied as denial:
+                result, code = {"message": denial.message}, denial.status
+            if isinstance(result, Response):
+                return result
+            content = b"" if code == 204 else orjson.dumps(result, option=orjson.OPT_UTC_Z)
+            return Response(content, code, call.headers, "application/json")
+
+        prefix = "/api" if path == "/graphql" else "/api/v3"
+        ROUTES.append(Route(prefix + path, endpoint, methods=[method]))
+        return handler
+
+    return register
+
+
+def _authenticate(call: Call, needs: str) -> None:
+    hub = call.hub
+    credential = re.sub(r"(?i)^(bearer|token) ", "", call.request.headers.get("authorization", ""))
+    if needs == AS_THE_APP:
+        try:
+            claims = jwt.decode(credential, hub.public_key, ["RS256"], issuer=str(hub.app_id))
+        except jwt.PyJWTError as error:
+            raise Denied(401, f"A JSON web token could not be decoded: {error}") from None
+        if claims["exp"] - claims["iat"] > 600:
+            raise Denied(401, "'Expiration time' claim ('exp') is too far in the future")
+        return
+    installation, expiry = hub.tokens.get(credential, (0, hub.clock.now()))
+    if expiry <= hub.clock.now() or installation not in hub.installations.values():
+        raise Denied(401, "Bad credentials")
+    if call.request.headers.get("x-github-api-version") != "2022-11-28":
+        raise Denied(400, "The sandbox speaks only API version 2022-11-28")
+    call.installation = installation
+    call.require(needs)

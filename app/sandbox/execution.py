@@ -1,0 +1,127 @@
+"""Runs one job's command for real, and dresses its output as an Actions log."""
+
+import asyncio
+import io
+import os
+import shlex
+import signal
+import sys
+import tempfile
+import zipfile
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from app.sandbox.state import Job, Repo, Run
+
+_FAULT_PLUGIN = """\
+import pytest
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_call(item):
+    item.session.shouldstop = "the GPU is unusable"
+    raise RuntimeError({error!r})
+"""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    exit_status: int | None  # None: it ran out of time
+    output: str
+    artifacts: dict[str, bytes]
+
+
+async def execute(repo: Repo, run: Run, job: Job, fault: str | None) -> Outcome:
+    with tempfile.TemporaryDirectory(dir=repo.hub.folder, ignore_cleanup_errors=True) as folder:
+        home, checkout = Path(folder), Path(folder, "work")
+        await asyncio.to_thread(repo.git.check_out, run.tested_sha, checkout)
+        command, env = job.spec.command, _environment(repo, run, job, home)
+        if fault and "pytest" in command:
+            (home / "simulated_gpu.py").write_text(_FAULT_PLUGIN.format(error=fault))
+            env |= {"PYTHONPATH": folder, "PYTEST_PLUGINS": "simulated_gpu"}
+        elif fault:
+            command = f"echo {shlex.quote(f'RuntimeError: {fault}')}; exit 1"
+        status = await _run(command, checkout, env, home / "output", job.spec.timeout)
+        artifacts = {
+            name.format(attempt=job.attempt): archive
+            for name, globs in job.spec.artifacts.items()
+            if (archive := _zipped(checkout, globs.split()))
+        }
+        return Outcome(status, (home / "output").read_text(errors="replace"), artifacts)
+
+
+def log_of(job: Job, run: Run, outcome: Outcome, started: datetime, ended: datetime) -> bytes:
+    script = job.spec.command.splitlines()
+    opening = [
+        f"Runner name: '{job.runner.name if job.runner else ''}'",
+        "##[group]Run actions/checkout@v5",
+        f"HEAD is now at {run.tested_sha[:7]}",
+        "##[endgroup]",
+        f"##[group]Run {script[0]}",
+        *(f"\x1b[36;1m{line}\x1b[0m" for line in script),
+        "shell: /usr/bin/sh -e {0}",
+        "##[endgroup]",
+        *outcome.output.splitlines(),
+    ]
+    closing = {0: [], None: ["##[error]The operation was canceled."]}.get(
+        outcome.exit_status, [f"##[error]Process completed with exit code {outcome.exit_status}."]
+    )
+    stamped = [(started, line) for line in opening]
+    stamped += [
+        (ended, line) for line in (*closing, "Post job cleanup.", "Cleaning up orphan processes")
+    ]
+    return "".join(f"{at:%Y-%m-%dT%H:%M:%S}.0000000Z {line}\n" for at, line in stamped).encode(
+        "utf-8-sig"
+    )
+
+
+def _environment(repo: Repo, run: Run, job: Job, home: Path) -> dict[str, str]:
+    return {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "HOME": str(home),
+        "LANG": "C.UTF-8",
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "GITHUB_REPOSITORY": repo.full_name,
+        "GITHUB_SHA": run.tested_sha,
+        "GITHUB_RUN_ID": str(run.id),
+        "GITHUB_RUN_ATTEMPT": str(job.attempt),
+        "GITHUB_EVENT_NAME": run.event,
+        "GITHUB_WORKFLOW": run.workflow.name,
+        "SANDBOX_GIT_DIR": str(repo.git.path),
+        **{f"INPUT_{name.upper()}": value for name, value in run.inputs.items()},
+        **({"RUNNER_NAME": job.runner.name, **job.runner.env} if job.runner else {}),
+    }
+
+
+async def _run(
+    command: str, cwd: Path, env: dict[str, str], output: Path, seconds: float
+) -> int | None:
+    with output.open("wb") as file:
+        process = await asyncio.create_subprocess_exec(
+            *("sh", "-ec", command),
+            cwd=cwd,
+            env=env,
+            stdin=asyncio.subprocess.DEVNULL,
+            stdout=file,
+            stderr=file,
+            start_new_session=True,
+        )
+    try:
+        return await asyncio.wait_for(process.wait(), seconds)
+    except TimeoutError:
+        return None
+    finally:
+        if process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            await process.wait()
+
+
+def _zipped(checkout: Path, globs: list[str]) -> bytes | None:
+    files = [path for pattern in globs for path in sorted(checkout.glob(pattern)) if path.is_file()]
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as zipped:
+        for path in files:
+            zipped.write(path, path.relative_to(checkout))
+    return archive.getvalue() if files else None

@@ -1,0 +1,116 @@
+"""Switches that make the API misbehave, and a record of every exchange with it."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.sandbox.clock import Clock
+
+
+class Fault(Enum):
+    ERROR = auto()  # 502, with no effect
+    ERROR_AFTER_EFFECT = auto()
+    SILENCE_AFTER_EFFECT = auto()  # the connection closes with no reply
+    RATE_LIMIT = auto()
+    SLOW = auto()
+
+
+@dataclass
+class Rule:
+    request: str  # a regular expression for "METHOD /path"
+    fault: Fault | Callable[[], Awaitable[None]]  # or what happens before the reply leaves
+    times: int
+
+
+@dataclass(frozen=True)
+class Exchange:
+    method: str
+    path: str
+    request: bytes
+    status: int
+    response: bytes
+
+    def __str__(self) -> str:
+        return f"{self.method} {self.path}"
+
+
+class Faults:
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
+        self.exchanges: list[Exchange] = []
+        self.slow_seconds = 1.0
+        self._rules: list[Rule] = []
+
+    def inject(
+        self, request: str, fault: Fault | Callable[[], Awaitable[None]], times: int = 1
+    ) -> None:
+        self._rules.append(Rule(request, fault, times))
+
+    def clear(self) -> None:
+        self._rules.clear()
+
+    def take(self, request: str) -> Fault | Callable[[], Awaitable[None]] | None:
+        rule = next((it for it in self._rules if it.times and re.search(it.request, request)), None)
+        if rule is None:
+            return None
+        rule.times -= 1
+        return rule.fault
+
+    def served(self, request: str) -> list[Exchange]:
+        return [each for each in self.exchanges if re.search(request, str(each))]
+
+
+class Misbehaving:
+    """Middleware for the API's routes."""
+
+    def __init__(self, app: ASGIApp, faults: Faults) -> None:
+        self._app = app
+        self._faults = faults
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not scope.get("path", "").startswith("/api/"):
+            return await self._app(scope, receive, send)
+        path = scope["raw_path"].decode().removeprefix("/api").removeprefix("/v3")
+        fault = self._faults.take(f"{scope['method']} {path}")
+        if fault in (Fault.ERROR, Fault.RATE_LIMIT):
+            return await _error(fault)(scope, receive, send)
+        body = await Request(scope, receive).body()
+        start, *parts = await self._handle(scope, body)
+        response = b"".join(part.get("body", b"") for part in parts)
+        self._faults.exchanges.append(
+            Exchange(scope["method"], path, body, start["status"], response)
+        )
+        if fault == Fault.ERROR_AFTER_EFFECT:
+            return await _error(fault)(scope, receive, send)
+        if fault == Fault.SLOW:
+            await asyncio.sleep(self._faults.slow_seconds)
+        elif callable(fault):
+            await fault()
+        for message in [start] if fault == Fault.SILENCE_AFTER_EFFECT else [start, *parts]:
+            await send(message)
+        return None
+
+    async def _handle(self, scope: Scope, body: bytes) -> list[Message]:
+        messages: list[Message] = []
+
+        async def replay() -> Message:
+            return {"type": "http.request", "body": body}
+
+        async def keep(message: Message) -> None:
+            messages.append(message)
+
+        await self._app(scope, replay, keep)
+        return messages
+
+
+def _error(fault: object) -> Response:
+    if fault == Fault.RATE_LIMIT:
+        message = {"message": "You have exceeded a secondary rate limit."}
+        return JSONResponse(message, 403, {"retry-after": "60"})
+    return JSONResponse({"message": "Server Error"}, 502)

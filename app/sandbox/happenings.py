@@ -1,0 +1,137 @@
+"""What follows on GitHub from a push, a comment or a merge, whoever caused it."""
+
+from typing import Any
+
+from app.sandbox import wire
+from app.sandbox.state import Comment, Issue, Pull, Repo
+
+
+def move_branch(repo: Repo, branch: str, sha: str, by: str) -> None:
+    before = repo.git.resolve(f"refs/heads/{branch}")
+    repo.git.run("update-ref", f"refs/heads/{branch}", sha)
+    pushed(repo, branch, before, sha, by)
+
+
+def pushed(repo: Repo, branch: str, before: str | None, sha: str, by: str) -> None:
+    repo.hub.clock.advance(seconds=1)
+    repo.pushed_at = repo.hub.clock.stamp()
+    commits: list[dict[str, Any]] = [
+        {
+            "id": each.sha,
+            "message": each.message,
+            "author": {"name": each.author, "email": each.email, "username": each.author},
+            "modified": repo.git.text("show", "--format=", "--name-only", each.sha).splitlines(),
+        }
+        for each in reversed(
+            repo.git.log(f"{before}..{sha}") if before else repo.git.log("-1", sha)
+        )
+    ]
+    forced = before is not None and repo.git.merge_base(before, sha) != before
+    ends = {
+        "before": before or "0" * 40,
+        "after": sha,
+        "head_commit": commits[-1] if commits else None,
+    }
+    repo.hub.emit(
+        repo, "push", by, ref=f"refs/heads/{branch}", forced=forced, commits=commits, **ends
+    )
+    repo.hub.actions.on_push(repo, branch, sha)
+    for pull in repo.pulls:
+        if pull.open and pull.branch == branch and not pull.fork_id:
+            move_head(repo, pull, sha, by)
+
+
+def move_head(repo: Repo, pull: Pull, sha: str, by: str, action: str = "synchronize") -> None:
+    pull.head = sha
+    repo.git.run("update-ref", f"refs/pull/{pull.number}/head", sha)
+    changed(repo, pull, action, by)
+    repo.hub.actions.on_pull(repo, pull)
+
+
+def changed(repo: Repo, issue: Issue, action: str, by: str, **more: Any) -> None:
+    issue.updated_at = repo.hub.clock.stamp()
+    if isinstance(issue, Pull):
+        repo.hub.emit(
+            repo, "pull_request", by, action=action, pull_request=wire.pull(repo, issue), **more
+        )
+    else:
+        repo.hub.emit(repo, "issues", by, action=action, issue=wire.issue(repo, issue), **more)
+
+
+def open_issue(repo: Repo, title: str, body: str, by: str) -> Issue:
+    now, number = repo.hub.clock.stamp(), len(repo.issues) + 1
+    repo.issues[number] = issue = Issue(
+        id=repo.hub.next_id(),
+        number=number,
+        title=title,
+        body=body,
+        author=by,
+        created_at=now,
+        updated_at=now,
+    )
+    changed(repo, issue, "opened", by)
+    return issue
+
+
+def set_open(repo: Repo, issue: Issue, is_open: bool, by: str) -> None:
+    if issue.open != is_open:
+        issue.open = is_open
+        changed(repo, issue, "reopened" if is_open else "closed", by)
+
+
+def set_label(repo: Repo, issue: Issue, name: str, present: bool, by: str) -> None:
+    if (name in issue.labels) != present:
+        (issue.labels.append if present else issue.labels.remove)(name)
+        action, label = "labeled" if present else "unlabeled", wire.label(repo, name)
+        issue.events.append(
+            {"event": action, "actor": by, "label": label, "created_at": repo.hub.clock.stamp()}
+        )
+        changed(repo, issue, action, by, label=label)
+
+
+def add_comment(repo: Repo, issue: Issue, body: str, by: str) -> Comment:
+    issue.updated_at = repo.hub.clock.stamp()
+    issue.comments.append(Comment(repo.hub.next_id(), by, body, issue.updated_at))
+    tell_of_comment(repo, issue, issue.comments[-1], "created", by)
+    return issue.comments[-1]
+
+
+def edit_comment(repo: Repo, issue: Issue, comment: Comment, body: str, by: str) -> None:
+    comment.body, comment.edits = body, comment.edits + 1
+    tell_of_comment(repo, issue, comment, "edited", by)
+
+
+def delete_comment(repo: Repo, issue: Issue, comment: Comment, by: str) -> None:
+    issue.comments.remove(comment)
+    tell_of_comment(repo, issue, comment, "deleted", by)
+
+
+def merge(repo: Repo, pull: Pull, method: str, message: str, by: str) -> str | None:
+    """None if it conflicts."""
+    base = repo.git.tip(pull.base)
+    if (tree := repo.git.merged_tree(base, pull.head)) is None:
+        return None
+    parents = [base, pull.head] if method == "merge" else [base]
+    pull.merged_as = repo.git.commit_tree(tree, parents, message, pull.author)
+    set_open(repo, pull, False, by)
+    move_branch(repo, pull.base, pull.merged_as, by)
+    return pull.merged_as
+
+
+def review_decision(repo: Repo, pull: Pull) -> str | None:
+    writers = [
+        it for it in pull.reviews if repo.roles.get(it.author) in ("write", "maintain", "admin")
+    ]
+    states = list({it.author: it.state for it in writers if it.state != "COMMENTED"}.values())
+    if "CHANGES_REQUESTED" in states:
+        return "CHANGES_REQUESTED"
+    if not repo.protection.approvals or pull.base != repo.default_branch:
+        return None
+    return (
+        "APPROVED" if states.count("APPROVED") >= repo.protection.approvals else "REVIEW_REQUIRED"
+    )
+
+
+def tell_of_comment(repo: Repo, issue: Issue, comment: Comment, action: str, by: str) -> None:
+    about = {"issue": wire.issue(repo, issue), "comment": wire.comment(repo, issue, comment)}
+    repo.hub.emit(repo, "issue_comment", by, action=action, **about)

@@ -1,0 +1,218 @@
+"""What people do in a repository, and what they see there. Stories are told with these."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from app.sandbox import happenings, wire
+from app.sandbox.git import Files, Git
+from app.sandbox.hub import Hub
+from app.sandbox.state import CheckRun, Comment, Issue, Job, Pull, Repo, Review, Run
+from app.sandbox.workflows import Runner, Workflow
+
+MAINTAINER = "maintainer"
+CONTRIBUTOR = "contributor"
+_VERDICT = "<!-- warpwatch:verdict -->"
+
+
+class Project:
+    def __init__(
+        self,
+        hub: Hub,
+        files: Files,
+        workflows: Sequence[Workflow] = (),
+        runners: Sequence[Runner] = (),
+        name: str = "example/kernels",
+        installed: bool = True,
+    ) -> None:
+        git, now = Git(hub.folder / f"{name}.git", hub.clock), hub.clock.stamp()
+        git.run("symbolic-ref", "HEAD", "refs/heads/main")
+        self.hub = hub
+        self.state = hub.repos[name] = Repo(
+            hub, hub.next_id(), name, git, now, now, [*workflows], [*runners]
+        )
+        self.state.roles[MAINTAINER] = "write"
+        for runner in runners:
+            runner.id = hub.next_id()
+        if installed and not hub.installation_of(self.state):
+            hub.install(name.partition("/")[0])
+        self.push(files, "Start the project")
+
+    @property
+    def git(self) -> Git:
+        return self.state.git
+
+    def runner(self, name: str) -> Runner:
+        return next(each for each in self.state.runners if each.name == name)
+
+    def push(
+        self, files: Files, message: str = "Change main", branch: str = "main", by: str = MAINTAINER
+    ) -> str:
+        parent = self.git.resolve(f"refs/heads/{branch}") or self.git.resolve("main")
+        sha = self.git.commit(files, parent, message, by)
+        happenings.move_branch(self.state, branch, sha, by)
+        return sha
+
+    def open_pull(
+        self,
+        files: Files,
+        title: str = "Change a kernel",
+        *,
+        by: str = CONTRIBUTOR,
+        body: str = "",
+        base: str = "main",
+        branch: str | None = None,
+        start: str | None = None,
+        fork: bool = False,
+        draft: bool = False,
+        needs_approval: bool = False,
+    ) -> "Proposal":
+        """`start` is the commit that it branches from, by default the tip of `base`."""
+        self.hub.clock.advance(seconds=1)
+        repo, number = self.state, len(self.state.issues) + 1
+        branch = branch or f"change-{number}"
+        head = self.git.commit(files, start or self.git.tip(base), title, by)
+        if not fork:
+            happenings.move_branch(repo, branch, head, by)
+        repo.issues[number] = pull = Pull(
+            id=self.hub.next_id(),
+            number=number,
+            title=title,
+            body=body,
+            author=by,
+            created_at=self.hub.clock.stamp(),
+            updated_at=self.hub.clock.stamp(),
+            branch=branch,
+            base=base,
+            head=head,
+            fork_id=wire.number_of(by) if fork else None,
+            draft=draft,
+            needs_approval=needs_approval,
+        )
+        happenings.move_head(repo, pull, head, by, "opened")
+        return Proposal(repo, pull)
+
+    def open_issue(self, title: str, body: str = "", by: str = MAINTAINER) -> Issue:
+        return happenings.open_issue(self.state, title, body, by)
+
+    def set_status(self, sha: str, context: str, state: str, description: str = "") -> None:
+        """As another CI system would."""
+        now = self.hub.clock.stamp()
+        status = wire.thing(self.hub.next_id(), self.state.url, "target avatar") | {
+            "sha": sha,
+            "context": context,
+            "state": state,
+            "description": description,
+            "created_at": now,
+            "updated_at": now,
+        }
+        self.state.statuses.append(status)
+        self.hub.emit(self.state, "status", "other-ci", **status)
+
+
+@dataclass(frozen=True)
+class JobHistory:
+    executions: list[Job]
+
+    @property
+    def runners(self) -> list[str]:
+        return [job.runner.name for job in self.executions if job.runner]
+
+    @property
+    def conclusions(self) -> list[str | None]:
+        return [job.conclusion for job in self.executions]
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A pull request. People take a moment over whatever they do to it."""
+
+    repo: Repo
+    state: Pull
+
+    @property
+    def url(self) -> str:
+        return f"{self.repo.url}/pull/{self.state.number}"
+
+    def push(self, files: Files, message: str = "Address review", force: bool = False) -> str:
+        """A forced push amends the last commit."""
+        git, pull = self.repo.git, self.state
+        sha = git.commit(files, pull.head, message, pull.author)
+        if force:
+            amended = git.log("-1", pull.head)[0]
+            sha = git.commit_tree(f"{sha}^{{tree}}", amended.parents, amended.message, pull.author)
+        if pull.fork_id:
+            self._pause()
+            happenings.move_head(self.repo, pull, sha, pull.author)
+        else:
+            happenings.move_branch(self.repo, pull.branch, sha, pull.author)
+        return sha
+
+    def say(self, body: str, by: str = MAINTAINER) -> Comment:
+        self._pause()
+        return happenings.add_comment(self.repo, self.state, body, by)
+
+    def review(self, state: str = "APPROVED", body: str = "", by: str = MAINTAINER) -> Review:
+        self._pause()
+        hub = self.repo.hub
+        review = Review(hub.next_id(), by, state, self.state.head, body, hub.clock.stamp())
+        self.state.reviews.append(review)
+        sent = wire.review(self.repo, review) | {"state": state.lower()}
+        about = wire.pull(self.repo, self.state)
+        hub.emit(
+            self.repo,
+            "pull_request_review",
+            by,
+            action="submitted",
+            review=sent,
+            pull_request=about,
+        )
+        return review
+
+    def label(self, name: str, present: bool = True, by: str = MAINTAINER) -> None:
+        self._pause()
+        happenings.set_label(self.repo, self.state, name, present, by)
+
+    def close(self, by: str = MAINTAINER) -> None:
+        self._pause()
+        happenings.set_open(self.repo, self.state, False, by)
+
+    def press(self, label: str, by: str = MAINTAINER) -> None:
+        """A button of the `warpwatch` check run."""
+        self._pause()
+        check = self.check()
+        action = next(each for each in check.fields["actions"] if each["label"] == label)
+        about = {"check_run": wire.check_run(self.repo, check), "requested_action": action}
+        self.repo.hub.emit(self.repo, "check_run", by, action="requested_action", **about)
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for run in self.repo.runs if run.head_sha == self.state.head]
+
+    def job(self, name: str) -> JobHistory:
+        return JobHistory(
+            [it for run in self.runs for it in run.jobs if it.spec.name == name and not it.clone]
+        )
+
+    def check(self, name: str = "warpwatch") -> CheckRun:
+        on_head = (
+            each for each in reversed(self.repo.check_runs) if each.head_sha == self.state.head
+        )
+        return next(each for each in on_head if each.fields["name"] == name)
+
+    @property
+    def verdicts(self) -> list[Comment]:
+        return [each for each in self._from_bot() if each.body.startswith(_VERDICT)]
+
+    @property
+    def replies(self) -> list[Comment]:
+        return [each for each in self._from_bot() if not each.body.startswith(_VERDICT)]
+
+    def only_comment(self) -> Comment:
+        (comment,) = self.verdicts
+        return comment
+
+    def _from_bot(self) -> list[Comment]:
+        return [each for each in self.state.comments if each.author == self.repo.hub.bot]
+
+    def _pause(self) -> None:
+        self.repo.hub.clock.advance(seconds=1)

@@ -1,0 +1,159 @@
+"""What the sandbox holds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from app.sandbox.git import Git
+from app.sandbox.workflows import JobSpec, Runner, Workflow
+
+if TYPE_CHECKING:
+    from app.sandbox.hub import Hub
+
+
+@dataclass
+class Comment:
+    id: int
+    author: str
+    body: str
+    created_at: datetime
+    edits: int = 0
+    reactions: list[str] = field(default_factory=list)
+
+
+@dataclass(eq=False, kw_only=True)
+class Issue:
+    id: int
+    number: int
+    title: str
+    body: str
+    author: str
+    created_at: datetime
+    updated_at: datetime
+    open: bool = True
+    locked: bool = False
+    labels: list[str] = field(default_factory=list)
+    comments: list[Comment] = field(default_factory=list)
+    events: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass
+class Review:
+    id: int
+    author: str
+    state: str
+    sha: str
+    body: str
+    submitted_at: datetime
+
+
+@dataclass(eq=False, kw_only=True)
+class Pull(Issue):
+    branch: str
+    base: str
+    head: str
+    fork_id: int | None = None
+    draft: bool = False
+    needs_approval: bool = False  # of its runs, as for a first-time contributor
+    merged_as: str | None = None
+    reviews: list[Review] = field(default_factory=list)
+    mergeability_known_for: str | None = None
+
+
+@dataclass(eq=False)
+class Job:
+    id: int
+    spec: JobSpec
+    attempt: int
+    created_at: datetime
+    status: str = "queued"
+    conclusion: str | None = None
+    runner: Runner | None = None
+    started_at: datetime | None = None
+    completed_at: datetime | None = None
+    log: bytes | None = None
+    annotations: list[str] = field(default_factory=list)
+    clone: bool = False
+
+
+@dataclass
+class Artifact:
+    id: int
+    name: str
+    content: bytes
+    created_at: datetime
+
+
+@dataclass(eq=False)
+class Run:
+    id: int
+    workflow: Workflow
+    event: str
+    head_sha: str
+    tested_sha: str
+    branch: str
+    created_at: datetime
+    updated_at: datetime
+    fork_id: int | None = None
+    inputs: Mapping[str, str] = field(default_factory=dict)
+    attempt: int = 1
+    status: str = "queued"
+    conclusion: str | None = None
+    cancelled: bool = False
+    jobs: list[Job] = field(default_factory=list)
+    artifacts: list[Artifact] = field(default_factory=list)
+
+    @property
+    def current_jobs(self) -> dict[str, Job]:
+        return {job.spec.name: job for job in self.jobs if job.attempt == self.attempt}
+
+
+@dataclass
+class CheckRun:
+    id: int
+    head_sha: str
+    app: str
+    started_at: datetime
+    fields: dict[str, Any]  # as they were sent
+    annotations: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass
+class Protection:
+    """The default branch's ruleset."""
+
+    approvals: int = 0
+    checks: tuple[str, ...] = ()
+    other_rules: tuple[str, ...] = ()
+    app_may_bypass: bool = True
+
+
+@dataclass(eq=False)
+class Repo:
+    hub: Hub
+    id: int
+    full_name: str
+    git: Git
+    created_at: datetime
+    pushed_at: datetime
+    workflows: list[Workflow]
+    runners: list[Runner]
+    private: bool = False
+    default_branch: str = "main"
+    roles: dict[str, str] = field(default_factory=dict)
+    protection: Protection = field(default_factory=Protection)
+    issues: dict[int, Issue] = field(default_factory=dict)
+    runs: list[Run] = field(default_factory=list)
+    check_runs: list[CheckRun] = field(default_factory=list)
+    statuses: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def pulls(self) -> list[Pull]:
+        return [each for each in self.issues.values() if isinstance(each, Pull)]
+
+    @property
+    def url(self) -> str:
+        return f"{self.hub.url}/{self.full_name}"

@@ -1,0 +1,52 @@
+"""Workflows as a story declares them, and the runners that they run on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+HOSTED = ("ubuntu-latest",)
+ECC_ERROR = "CUDA error: uncorrectable ECC error encountered"
+
+
+@dataclass(frozen=True)
+class JobSpec:
+    name: str
+    command: str  # really run, by `sh`, in a checkout of the tested commit
+    runs_on: tuple[str, ...] = HOSTED
+    artifacts: Mapping[str, str] = field(
+        default_factory=dict
+    )  # name to globs; `{attempt}` is filled in
+    needs: tuple[str, ...] = ()
+    always: bool = False  # runs even if what it needs has failed
+    minutes: float = 0  # how long it seems to take
+    timeout: float = 120  # real seconds
+
+
+@dataclass(frozen=True)
+class Workflow:
+    name: str
+    jobs: tuple[JobSpec, ...]
+    on: tuple[str, ...] = ("push", "pull_request")
+    fail_fast: bool = False
+    run_name: str = ""  # a format string over a dispatch's inputs
+
+    @property
+    def path(self) -> str:
+        return f".github/workflows/{self.name.lower().replace(' ', '-')}.yml"
+
+
+@dataclass
+class Runner:
+    name: str
+    labels: list[str]
+    online: bool = True
+    env: dict[str, str] = field(default_factory=dict)
+    id: int = 0
+    busy: bool = False
+    faults: list[str | None] = field(default_factory=list)  # for its next jobs
+
+    def fail_with(self, error: str, times: int = 1000) -> None:
+        """Hardware faults are the one thing that the sandbox makes up."""
+        self.faults = [error] * times
+
+    def drop_off_the_network(self) -> None:
+        self.faults = [None]
