@@ -1,41 +1,115 @@
 """`warpwatch lint`: find CUDA stream misuse in files and folders."""
 
 import argparse
-import json
-from collections.abc import Iterator
-from dataclasses import asdict
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
-from app.analysis.streams import MAX_SOURCE_BYTES, is_lintable, lint
+from app.analysis.streams import MAX_SOURCE_BYTES, Finding, check
+from app.analysis.streams.engine import rule_named
+from app.analysis.streams.fixes import apply_edits
+from app.analysis.streams.manual import explanation, rules_page
+from app.analysis.streams.options import Options
 from app.cli.inputs import opened
-from app.model.hazard import Hazard
+from app.cli.lint_formats import FORMATS
+from app.cli.lint_project import Outcome, Project, Target, targets_of
+from app.model.errors import BadInput
+
+FEWEST_FILES_TO_SHARE = 40
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", metavar="PATH", help="a source file or a folder")
-    parser.add_argument("--format", choices=("text", "json"), default="text")
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="PATH", help="a file, a folder or - (default: this folder)")
+    add("--diff", metavar="REF", help="report only what is new since the merge base with REF")
+    add("--fix", action="store_true", help="apply the fixes that are certain")
+    add("--format", choices=FORMATS, default="text", type=str.lower)
+    add("--enable", action="append", default=[], metavar="RULE", help="also run this rule")
+    add("--disable", action="append", default=[], metavar="RULE", help="do not run this rule")
+    add("--stdin-name", default="stdin.cu", metavar="NAME", help="the file name to give to -")
+    add("--explain", metavar="RULE", help="print a rule's explanation and examples")
+    add("--rules", action="store_true", help="print every rule, as Markdown")
 
 
 def run(args: argparse.Namespace) -> int:
-    hazards = [hazard for name in _files(args.paths) for hazard in _lint_file(name)]
-    if args.format == "json":
-        print(json.dumps([asdict(hazard) for hazard in hazards]))
-    else:
-        for hazard in hazards:
-            advice = f" Use {hazard.fix}." if hazard.fix else ""
-            print(f"{hazard.path}:{hazard.line}: {hazard.rule}: {hazard.message}{advice}")
+    if args.explain or args.rules:
+        print(rules_page() if args.rules else explanation(rule_named(args.explain)))
+        return 0
+    names = args.paths or ["."]
+    if "-" in names and (args.fix or args.diff):
+        raise BadInput("--fix and --diff need files, not standard input")
+    chosen = Options(_rules(args.enable), _rules(args.disable))
+    targets = targets_of([name for name in names if name != "-"], chosen)
+    findings = _find(targets, args.diff)
+    if args.fix and _fix(findings):
+        findings = _find([it for it in targets if args.diff or it.name in findings], args.diff)
+    if "-" in names:
+        findings[args.stdin_name] = _check_input(args.stdin_name, chosen)
+    hazards = [replace(it.hazard, path=name) for name, found in findings.items() for it in found]
+    if report := FORMATS[args.format](hazards):
+        print(report)
+    fixable = sum(bool(it.edits) for found in findings.values() for it in found)
+    if fixable and args.format == "text":
+        _tell(f"--fix can correct {fixable} of {len(hazards)}")
     return 1 if hazards else 0
 
 
-def _files(names: list[str]) -> Iterator[str]:
-    for name in names:
-        if Path(name).is_dir():
-            found = sorted(Path(name).rglob("*"))
-            yield from (str(path) for path in found if is_lintable(path.name) and path.is_file())
-        else:
-            yield name
+def _rules(given: list[str]) -> frozenset[str]:
+    return frozenset(rule_named(name.strip()).name for each in given for name in each.split(","))
 
 
-def _lint_file(name: str) -> list[Hazard]:
-    with opened(name) as file:
-        return lint(name, file.read(MAX_SOURCE_BYTES + 1))
+def _find(targets: list[Target], ref: str | None) -> dict[str, list[Finding]]:
+    """The findings of each file that has any. A file that cannot be checked is named."""
+    outcomes: dict[Target, Outcome]
+    if ref:
+        from app.cli.lint_diff import introduced_since
+
+        outcomes = introduced_since(ref, targets)
+    else:
+        outcomes = dict(zip(targets, _check_all(targets), strict=True))
+    findings = {}
+    for target, outcome in outcomes.items():
+        if isinstance(outcome, BadInput):
+            if len(targets) == 1:
+                raise BadInput(f"skipped {outcome}")
+            _tell(f"skipped {outcome}")
+        elif outcome:
+            findings[target.name] = outcome
+    return findings
+
+
+def _check_all(targets: Sequence[Target]) -> list[Outcome]:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if len(targets) < FEWEST_FILES_TO_SHARE or cores == 1:
+        return [target.check() for target in targets]
+    from concurrent.futures import ProcessPoolExecutor
+
+    with ProcessPoolExecutor(min(cores, len(targets) // 16, 16)) as pool:
+        return list(pool.map(Target.check, targets, chunksize=16))
+
+
+def _check_input(name: str, chosen: Options) -> list[Finding]:
+    project = Project.around(Path(name), chosen)
+    path = project.path_of(name)
+    with opened("-") as file:
+        return project.confirmed(
+            path, check(path, file.read(MAX_SOURCE_BYTES + 1), project.options)
+        )
+
+
+def _fix(findings: dict[str, list[Finding]]) -> bool:
+    """Whether any file was rewritten."""
+    fixes = {name: [it.edits for it in found if it.edits] for name, found in findings.items()}
+    for name in filter(fixes.get, fixes):
+        with opened(name) as file:
+            Path(name).write_bytes(apply_edits(file.read(), chain(*fixes[name])))
+        _tell(f"fixed {len(fixes[name])} in {name}")
+    return any(fixes.values())
+
+
+def _tell(note: str) -> None:
+    sys.stdout.flush()
+    print(f"warpwatch: {note}", file=sys.stderr)

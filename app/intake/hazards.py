@@ -1,31 +1,111 @@
-"""Lints the files that a pull request changes."""
+"""Lints the files that a pull request changes, before and after the change."""
 
-from app.analysis.streams import MAX_SOURCE_BYTES, is_lintable, lint
+import asyncio
+import posixpath
+from collections import defaultdict
+from contextlib import suppress
+
+from app.analysis.streams import MAX_SOURCE_BYTES, Finding, check
+from app.analysis.streams.changes import compare, files_to_lint
+from app.analysis.streams.options import Options
+from app.analysis.streams.surroundings import MOST_WITNESS_BYTES, is_library, witnesses
+from app.github.contents import Contents
 from app.github.errors import TooLarge
 from app.intake.readers import read_apart
-from app.model.diff import Diff, FileStatus
+from app.model.diff import Diff, FileChange, FileStatus
 from app.model.errors import BadInput
 from app.model.facts import PullRequest
 from app.model.hazard import Hazard
 from app.publish.context import Repo
 
 MOST_FILES = 200
+MOST_WITNESSES = 40
+FILES_AT_ONCE = 4
 
 
 async def find_hazards(
     repo: Repo, pull: PullRequest, merge_base: str, diff: Diff
-) -> tuple[list[Hazard], list[str]]:
-    """The hits on changed lines, and the files that could not be checked."""
-    files = [it for it in diff.files if it.status != FileStatus.REMOVED and is_lintable(it.path)]
-    hazards, skipped = [], [each.path for each in files[MOST_FILES:]]
-    for file in files[:MOST_FILES]:
+) -> tuple[list[Hazard], list[str], list[Hazard]]:
+    """The hazards that a change brings in, the files left unchecked, and the hazards it removes."""
+    options = Options.of(repo.policy.lint)
+    files = files_to_lint(diff, options)
+    sides = _Sides(repo.github.contents, merge_base, pull.head_sha, options)
+    skipped = [each.path for each in files[MOST_FILES:] if each.status != FileStatus.REMOVED]
+    before: list[Finding] = []
+    after: list[Finding] = []
+    for start in range(0, min(len(files), MOST_FILES), FILES_AT_ONCE):
+        batch = files[start : start + FILES_AT_ONCE]
+        for file, found in zip(batch, await asyncio.gather(*map(sides.lint, batch)), strict=True):
+            if found:
+                before += found[0]
+                after += found[1]
+            elif file.status != FileStatus.REMOVED:
+                skipped.append(file.path)
+    new, gone = compare(before, after, diff)
+    surroundings = _Surroundings(repo.github.contents, pull.head_sha)
+    return await surroundings.confirm(new), skipped, await surroundings.confirm(gone)
+
+
+class _Sides:
+    def __init__(self, contents: Contents, base: str, head: str, options: Options) -> None:
+        self._contents = contents
+        self._base, self._head = base, head
+        self._options = options
+
+    async def lint(self, file: FileChange) -> tuple[list[Finding], list[Finding]] | None:
+        """Its findings before and after. None if either side cannot be checked."""
+        was_there, is_there = file.status != FileStatus.ADDED, file.status != FileStatus.REMOVED
         try:
-            if file.hunks is None:
-                raise TooLarge(file.path)
-            source = await repo.github.contents.read(file.path, pull.head_sha, MAX_SOURCE_BYTES)
-            hits = await read_apart(lint, file.path, source or b"")
+            after = await self._lint(file.path, self._head) if is_there else []
+            return await self._lint(file.old_path, self._base) if was_there else [], after
         except (TooLarge, BadInput):
-            skipped.append(file.path)
-        else:
-            hazards += [each for each in hits if each.line in file.added_lines]
-    return hazards, skipped
+            return None
+
+    async def _lint(self, path: str, sha: str) -> list[Finding]:
+        data = await self._contents.read(path, sha, MAX_SOURCE_BYTES)
+        return await read_apart(check, path, data, self._options) if data else []
+
+
+class _Surroundings:
+    """Asks GitHub nothing unless a finding depends on whether its file is part of a library."""
+
+    def __init__(self, contents: Contents, sha: str) -> None:
+        self._contents = contents
+        self._sha = sha
+        self._names: dict[str, list[str]] | None = None
+        self._files: dict[str, bytes] = {}
+        self._verdicts: dict[str, bool] = {}
+
+    async def confirm(self, findings: list[Finding]) -> list[Hazard]:
+        return [
+            each.hazard
+            for each in findings
+            if not each.only_in_library
+            or await self._is_library(posixpath.dirname(each.hazard.path))
+        ]
+
+    async def _is_library(self, folder: str) -> bool:
+        if folder not in self._verdicts:
+            paths = witnesses(folder, (await self._listing()).__getitem__)
+            affordable = len(self._files.keys() | paths) <= MOST_WITNESSES
+            files = {path: await self._read(path) for path in paths} if affordable else {}
+            self._verdicts[folder] = False
+            with suppress(BadInput):
+                self._verdicts[folder] = await read_apart(is_library, files)
+        return self._verdicts[folder]
+
+    async def _listing(self) -> dict[str, list[str]]:
+        if self._names is None:
+            self._names = defaultdict(list)
+            for path in (await self._contents.tree(self._sha)).blobs:
+                folder, name = posixpath.split(path)
+                self._names[folder].append(name)
+        return self._names
+
+    async def _read(self, path: str) -> bytes:
+        if path not in self._files:
+            self._files[path] = b""
+            with suppress(TooLarge):
+                data = await self._contents.read(path, self._sha, MOST_WITNESS_BYTES)
+                self._files[path] = data or b""
+        return self._files[path]

@@ -9,4 +9,4 @@ class Hazard:
     path: str
     line: int
     message: str
-    fix: str | None = None
+    fix: str | None = None  # the corrected line without its indentation, where that is certain

@@ -1,25 +1,100 @@
-"""Work on the default stream does not wait for the stream that the caller has chosen.
-
-Bad:  kernel<<<grid, block, 0, at::cuda::getDefaultCUDAStream()>>>(x);
-Good: kernel<<<grid, block, 0, at::cuda::getCurrentCUDAStream()>>>(x);
-"""
-
+import re
 from collections.abc import Iterator
 
-from app.analysis.streams.source import Source, line_of, text_of
-from app.model.hazard import Hazard
+from tree_sitter import Node
 
-_GETTERS = ("getDefaultCUDAStream", "getDefaultHIPStream")
+from app.analysis.streams.cpp.api import DEFAULT_STREAM
+from app.analysis.streams.cpp.source import CppSource
+from app.analysis.streams.python.source import PythonSource, Scope, text_of
+from app.analysis.streams.rule import Example, Hit, Replacement, Rule
+
+_PROBLEM = "This is the default stream, which is not always the caller's."
 
 
-def check(source: Source) -> Iterator[Hazard]:
-    for function in source.find("(call_expression function: (_) @found)"):
-        name = text_of(function)
-        if name.rpartition("::")[2].strip() in _GETTERS:
-            yield Hazard(
-                "default-stream",
-                source.path,
-                line_of(function),
-                "Work on the default stream does not wait for the caller's stream.",
-                fix=name.replace("getDefault", "getCurrent") + "()",
-            )
+def check_cpp(source: CppSource) -> Iterator[Hit]:
+    for call in source.calls(DEFAULT_STREAM, also=source.helpers.default):
+        before = source.statement_before(call.start).removesuffix(call.qualifier)
+        after = source.code[call.closing + 1 : call.closing + 40]
+        is_compared = re.search(r"[=!]=\s*$", before) or re.match(r"[\w.()]*\s*[=!]=", after)
+        is_declared = re.search(r"Stream\w*\s+$", before)
+        is_chosen = re.search(r"setCurrent|Guard|_EQ\(|_NE\(", before)
+        is_wrapped = call.function and "default" in call.function.name.lower()
+        if is_compared or is_declared or is_chosen or is_wrapped:
+            continue
+        if DEFAULT_STREAM.fullmatch(call.name):
+            yield _renamed(call.start, call.name, call.name.replace("Default", "Current"))
+        else:
+            yield Hit(call.start, f"{_PROBLEM} Use the current stream.")
+
+
+def check_python(source: PythonSource) -> Iterator[Hit]:
+    for scope in source.scopes:
+        for call in scope.calls:
+            is_getter = call.name == "default_stream" or call.name in source.helpers.default
+            if not is_getter or "default" in scope.name or not _orders_work(scope, call.node):
+                continue
+            at = source.code.rfind(call.name + "(", call.start, call.end)
+            if call.name == "default_stream" and call.receiver and at >= 0:
+                yield _renamed(at, call.name, "current_stream")
+            else:
+                yield Hit(call.start, f"{_PROBLEM} Use the current stream.")
+
+
+def _orders_work(scope: Scope, stream: Node) -> bool:
+    """Entering the default stream is a choice. Waiting for it takes it to be the caller's."""
+    names = [text_of(stream)]
+    names += [each.target for each in scope.assignments if each.value == names[0]]
+    if any(name in each.expression for each in scope.contexts for name in names):
+        return False
+    ordering = ("wait_stream", "wait_event", "record_stream", "record_event", "record", "wait")
+    return text_of(stream.parent).endswith(".cuda_stream") or any(
+        call.name in (*ordering, "synchronize") and (call.receiver in names or call.first in names)
+        for call in scope.calls
+    )
+
+
+def _renamed(at: int, name: str, better: str) -> Hit:
+    fix = Replacement(at, at + len(name), better)
+    return Hit(at, f"{_PROBLEM} Use `{better}()`.", (fix,))
+
+
+RULE = Rule(
+    name="default-stream",
+    summary="The default stream is used where the current one is meant.",
+    explanation=(
+        "The current stream starts out as the default stream, so the two agree in ordinary tests. "
+        "Under `torch.cuda.stream(s)` or graph capture they differ, and work that is queued on "
+        "the default stream, or ordered against it, races with the caller's. Comparisons with the "
+        "default stream, and functions that are named for it, are left alone."
+    ),
+    examples=(
+        Example(
+            "cuda",
+            wrong="""\
+void pad(at::Tensor x) {
+  auto stream = at::cuda::getDefaultCUDAStream();
+  pad_kernel<<<grid, block, 0, stream>>>(x.data_ptr<float>());
+}
+""",
+            right="""\
+void pad(at::Tensor x) {
+  auto stream = at::cuda::getCurrentCUDAStream();
+  pad_kernel<<<grid, block, 0, stream>>>(x.data_ptr<float>());
+}
+""",
+        ),
+        Example(
+            "python",
+            wrong="""\
+def reduce_later(self):
+    self.side.wait_stream(torch.cuda.default_stream())
+""",
+            right="""\
+def reduce_later(self):
+    self.side.wait_stream(torch.cuda.current_stream())
+""",
+        ),
+    ),
+    cpp=check_cpp,
+    python=check_python,
+)

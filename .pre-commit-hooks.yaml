@@ -1,0 +1,7 @@
+- id: warpwatch-lint
+  name: warpwatch lint
+  description: Find misuse of CUDA and HIP streams.
+  entry: warpwatch lint
+  language: python
+  files: (?i)\.(cu|cuh|cuinc|hip|c|cc|cpp|cxx|c\+\+|h|hh|hpp|hxx|inl|inc|ipp|tpp|py)$
+  require_serial: true

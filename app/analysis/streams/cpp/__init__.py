@@ -1,0 +1,1 @@
+"""Reads CUDA, HIP and C++ into the facts that the rules ask about."""

@@ -1,0 +1,90 @@
+"""Asynchronous copies between the host and a device, and what the host does next."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from app.analysis.streams.cpp.api import HOST_WAIT
+from app.analysis.streams.cpp.source import Call, CppSource, Function
+from app.analysis.streams.cpp.streams import is_stream
+
+_COPY = re.compile(
+    r"(?:cuda|hip|cu)Memcpy(?:DtoH|HtoD|FromSymbol)?Async|copy|copy_async|update_?(?:[hH]ost|[dD]evice)"
+)
+_TO_HOST = re.compile(r"DeviceToHost|DtoH|update_?[hH]ost")
+_TO_DEVICE = re.compile(r"HostToDevice|HtoD|update_?[dD]evice")
+_BUFFER = re.compile(
+    r"(?:\([\w\s:*]+\*\s*\)|\w+_cast<[^;]*?>\s*\(|[&(\s])*+"
+    r"((?:\w+(?:\.|->)(?=\w++(?!\s*[(<])))*\w+)(?![\w:(])"
+)
+_HOST_TYPE = r"(?:std::(?:vector|array)|host_vector|host_buffer|pinned_\w+)\s*<[^;=()]*>[\s&]*"
+_HOST_MAKER = r"(?:make_(?:host|pinned)_\w+|std::vector|malloc\b|new\b)"
+
+
+@dataclass(frozen=True)
+class Copy:
+    call: Call
+    function: Function
+    buffer: str  # the host's side
+
+
+def copies_to_host(source: CppSource) -> Iterator[Copy]:
+    for call, function, target, _ in source.once(_async_copies):
+        direction = call.name + call.inside
+        if target and not re.search(r"HostToDevice|HtoD|DeviceToDevice|_?[dD]evice\b", call.name):
+            is_told = "Memcpy" in call.name and "Default" not in direction
+            if _TO_HOST.search(direction) or (not is_told and _is_on_host(function, target)):
+                yield Copy(call, function, target)
+
+
+def copies_from_pinned(source: CppSource) -> Iterator[Copy]:
+    for call, function, _, origin in source.once(_async_copies):
+        if origin and _TO_DEVICE.search(call.name + call.inside):
+            name = re.escape(origin)
+            pinned = rf"(?:MallocHost|HostAlloc|HostMalloc|HostRegister)\s*\([^,;]*\b{name}\b"
+            if re.search(pinned, source.code):
+                yield Copy(call, function, origin)
+
+
+def _async_copies(source: CppSource) -> list[tuple[Call, Function, str | None, str | None]]:
+    copies = []
+    for call in source.calls(_COPY, also=source.helpers.async_copy):
+        if call.name == "copy" and call.qualifier not in ("", "raft::", "MLCommon::"):
+            continue
+        if not (function := call.function) or len(call.arguments) < 3:
+            continue
+        texts = [each.text for each in call.arguments]
+        if call.name == "copy" and len(texts) == 3 and call.qualifier:
+            texts = texts[1:]  # raft::copy(resources, target, origin)
+        elif call.name == "copy" and not is_stream(source, texts[-1], call.start):
+            continue
+        target, origin = (found and found[1] for found in map(_BUFFER.match, texts[:2]))
+        copies.append((call, function, target, origin))
+    return copies
+
+
+def _is_on_host(function: Function, buffer: str) -> bool:
+    name, text = re.escape(buffer), function.header + function.text
+    owners = [name, *re.findall(rf"\b{name}\s*=\s*(\w+)\.data\w*\(\)", text)]
+    declared = "|".join(rf"{_HOST_TYPE}{it}\b|\b{it}\s*=[^;]{{0,40}}{_HOST_MAKER}" for it in owners)
+    scalar = rf"[\w>]\s+{name}\s*(?:=[^;]*|\{{[^;]*\}})?;.*[(,]\s*&{name}\s*,"
+    return bool(re.search(declared, text) or re.search(scalar, text, re.DOTALL))
+
+
+def next_wait(source: CppSource, start: int, end: int) -> int:
+    """Where the host next waits for the device, or `end`."""
+    waits = source.once(_waits)
+    return min(end, next((at for at in waits if at >= start), end))
+
+
+def _waits(source: CppSource) -> list[int]:
+    direct = source.calls(HOST_WAIT, also=source.helpers.synchronize)
+    wrappers = {function.name for call in direct if (function := call.function)}
+    calls = source.calls(HOST_WAIT, also=wrappers | source.helpers.synchronize)
+    # `rmm::device_scalar::value(stream)` and its like return to the host, so they wait too.
+    fetches = source.calls(re.compile(r"value|(?:front_|back_)?element"))
+    return sorted(call.start for call in calls + [it for it in fetches if it.inside.strip()])
+
+
+def mentions(source: CppSource, name: str, start: int, end: int) -> Iterator[re.Match[str]]:
+    return re.compile(rf"(?<![\w.])(?<!->){re.escape(name)}\b").finditer(source.code, start, end)

@@ -1,0 +1,95 @@
+"""Blanks what is not live code, and finds the macros. Every offset stays where it was."""
+
+import re
+from dataclasses import dataclass
+
+from app.analysis.streams.lines import as_ascii, blanked
+
+_COMMENT_OR_LITERAL = re.compile(
+    r"""//(?:\\\n|[^\n])*+
+      | /\*.*?(?:\*/|\Z)
+      | "(?<=R")([^\s()\\]{0,16})\(.*?(?:\)\1"|\Z)
+      | "(?:\\.|[^"\\\n])*+"?
+      | '(?<![0-9a-fA-F]')(?:\\.|[^'\\\n]){1,8}'""",
+    re.VERBOSE | re.DOTALL,
+)
+_DIRECTIVE = re.compile(r"^[ \t]*+#[ \t]*+(\w*)((?:\\[ \t]*\n|[^\n])*+)", re.MULTILINE)
+_MACRO_HEAD = re.compile(r"\s*(\w+)(?:\(([^)]*)\))?")
+_CONSTANT = re.compile(r"[\s(]*(?:(0|false)|1|true)[\s)]*$|[\s(]*(0|false)\s*&&[^|]*$")
+
+
+@dataclass(frozen=True)
+class Macro:
+    name: str
+    parameters: tuple[str, ...]
+    start: int
+    body: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Preprocessed:
+    code: str  # with the bodies of macros
+    structure: str  # without them, for the parser
+    macros: tuple[Macro, ...]
+    includes: str
+    comments: tuple[tuple[int, int], ...]
+
+
+@dataclass
+class _Conditional:
+    start: int  # of the branch that is being read
+    dead: bool
+    settled: bool  # No later branch counts.
+
+
+def preprocess(text: str) -> Preprocessed:
+    text = as_ascii(text)
+    found = [each.span() for each in _COMMENT_OR_LITERAL.finditer(text)]
+    comments = [span for span in found if text[span[0]] == "/"]
+    contents = [(start + 1, end - 1) for start, end in found if text[start] != "/"]
+    code = blanked(text, comments + contents)
+    code = blanked(code, _dead_branches(code))
+    directives = list(_DIRECTIVE.finditer(code))
+    macros = [macro for each in directives if each[1] == "define" and (macro := _macro(each))]
+    others = [each.span() for each in directives if each[1] != "define"]
+    return Preprocessed(
+        blanked(code, others + [(it.start, it.body) for it in macros]).replace("\\", " "),
+        blanked(code, [each.span() for each in directives]),
+        tuple(macros),
+        "\n".join(text[slice(*each.span(2))] for each in directives if each[1] == "include"),
+        tuple(comments),
+    )
+
+
+def _macro(directive: re.Match[str]) -> Macro | None:
+    head = _MACRO_HEAD.match(directive.string, *directive.span(2))
+    if not head:
+        return None
+    parameters = tuple(re.findall(r"\w+", head[2] or ""))
+    return Macro(head[1], parameters, directive.start(), head.end(), directive.end())
+
+
+def _dead_branches(code: str) -> list[tuple[int, int]]:
+    dead: list[tuple[int, int]] = []
+    open_ones: list[_Conditional] = []
+    for directive in _DIRECTIVE.finditer(code):
+        word, (start, end) = directive[1], directive.span()
+        constant = _CONSTANT.match(directive[2]) if word in ("if", "elif") else None
+        never = bool(constant and constant.lastindex)
+        always = bool(constant) and not never
+        if word in ("if", "ifdef", "ifndef"):
+            open_ones.append(_Conditional(end, never, always))
+        elif word.startswith(("el", "endif")) and open_ones:
+            last = open_ones.pop()
+            if last.dead:
+                dead.append((last.start, start))
+            if word != "endif":
+                # Branches that each open the same block would open it twice.
+                settled = last.settled or not (last.dead or _is_balanced(code[last.start : start]))
+                open_ones.append(_Conditional(end, settled or never, settled or always))
+    return dead
+
+
+def _is_balanced(code: str) -> bool:
+    return code.count("{") == code.count("}") and code.count("(") == code.count(")")

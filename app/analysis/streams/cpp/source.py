@@ -1,0 +1,250 @@
+"""A CUDA, HIP or C++ file as functions, calls and branches.
+
+The file is parsed only when a rule has found something to ask about. Inside macros, and where the
+syntax tree has errors, brackets stand in for it.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any, TypeVar
+
+import tree_sitter_cuda
+from tree_sitter import Language, Node, Parser
+
+from app.analysis.streams.cpp.brackets import TEMPLATE_ARGUMENTS, pair_brackets, split_at_commas
+from app.analysis.streams.cpp.preprocess import Macro, preprocess
+from app.analysis.streams.lines import Lines
+from app.analysis.streams.options import Helpers
+
+T = TypeVar("T")
+
+_CALL = re.compile(rf"\b([A-Za-z_]\w*+)\s*+(?:{TEMPLATE_ARGUMENTS}\s*+)?\(")
+_QUALIFIER = re.compile(r"(?<!\w)(?:\w++(?:\(\))?\s*+(?:::|\.|->)\s*+)++$|(?:\.|->)\s*$")
+_LAUNCH = re.compile(r"<< ?<(?!<)([^;]{1,2000}?)>> ?>(?=\s*\()")
+_BODY = re.compile(r"\)(?:\s|const|noexcept|override|final)*+(?:->[^;{}()]{1,200})?\{")
+_NOT_A_NAME = re.compile(r"__\w+__|decltype|alignas|sizeof|requires|[A-Z_]+_BOUNDS")
+_NOT_A_FUNCTION = re.compile(r"(?:^|>)\s*(?:namespace|class|struct)\b[^()]*__\w+\(")
+
+
+@dataclass(frozen=True)
+class Argument:
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Call:
+    """Also a declaration that looks like one, and a launch's `<<<…>>>`."""
+
+    name: str
+    start: int
+    opening: int
+    closing: int
+    source: "CppSource" = field(repr=False, compare=False)
+
+    @cached_property
+    def arguments(self) -> list[Argument]:
+        return self.source.arguments_between(self.opening, self.closing)
+
+    @cached_property
+    def qualifier(self) -> str:
+        """What leads up to the name, such as `cub::DeviceScan::` or `handle.`."""
+        found = _QUALIFIER.search(self.source.code[max(0, self.start - 120) : self.start])
+        return "".join(found[0].split()) if found else ""
+
+    @property
+    def inside(self) -> str:
+        return self.source.code[self.opening + 1 : self.closing]
+
+    @property
+    def function(self) -> "Function | None":
+        """The function in whose body it is."""
+        return self.source.function_at(self.start)
+
+
+@dataclass(frozen=True, eq=False)
+class Function:
+    """A function with its lambdas, or a macro."""
+
+    name: str
+    start: int
+    body: int
+    end: int
+    header: str
+    text: str  # of the body
+    is_macro: bool = False
+
+    @property
+    def runs_on_device(self) -> bool:
+        return "__global__" in self.header or "__device__" in self.header
+
+
+class CppSource:
+    def __init__(self, path: str, text: str, helpers: Helpers) -> None:
+        self.path = path
+        self.lines = Lines(text)
+        self.helpers = helpers
+        self._file = preprocess(text)
+        self.code = self._file.code
+        self.includes = self._file.includes
+        self.comments = self._file.comments
+        self.macros = {macro.name: macro for macro in self._file.macros}
+        self._facts: dict[tuple[Any, ...], Any] = {}
+
+    def once(self, find: Callable[..., T], *about: object) -> T:
+        """`find(self, *about)`, worked out once however many rules ask."""
+        if (key := (find, *about)) not in self._facts:
+            self._facts[key] = find(self, *about)
+        fact: T = self._facts[key]
+        return fact
+
+    def calls(self, pattern: re.Pattern[str], also: Collection[str] = ()) -> list[Call]:
+        """The calls whose bare name matches, in the file's order."""
+        names = [name for name in self._call_sites if name in also or pattern.fullmatch(name)]
+        sites = sorted(site for name in names for site in self._call_sites[name])
+        return [call for site in sites if (call := self._call(*site))]
+
+    def calls_between(self, start: int, end: int) -> list[Call]:
+        found = _CALL.finditer(self.code, start, end)
+        return [call for it in found if (call := self._call(it.start(), it.end() - 1, it[1]))]
+
+    @cached_property
+    def launches(self) -> list[Call]:
+        found = _LAUNCH.finditer(self.code)
+        return [Call("<<<", it.start(), it.start(1) - 1, it.end(1), self) for it in found]
+
+    def arguments_between(self, opening: int, closing: int) -> list[Argument]:
+        spans = split_at_commas(self.code, opening + 1, closing, self.pairs)
+        # Only the grammar can tell `f(a<b, c>d)` from two comparisons.
+        if any(self.code.count("<", *span) > self.code.count(">", *span) for span in spans):
+            node = self._node_at(opening).parent
+            if node and node.type in ("argument_list", "kernel_call_syntax") and not node.has_error:
+                spans = [child.byte_range for child in node.named_children]
+        return [Argument(self.code[start:end], start, end) for start, end in spans]
+
+    def function_at(self, offset: int) -> Function | None:
+        for functions in (self._macro_bodies, self._definitions):
+            index = bisect_right(functions, offset, key=lambda function: function.body)
+            if index and offset < functions[index - 1].end:
+                return functions[index - 1]
+        return None
+
+    @property
+    def functions(self) -> list[Function]:
+        return self._definitions
+
+    def macro_text(self, name: str) -> str | None:
+        macro = self.macros.get(name)
+        return macro and self.code[macro.body : macro.end].strip()
+
+    def statement_start(self, offset: int) -> int:
+        floor = max(0, offset - 4000)
+        return max(floor, *(self.code.rfind(mark, floor, offset) + 1 for mark in ";{}"))
+
+    def statement_before(self, offset: int) -> str:
+        return self.code[self.statement_start(offset) : offset]
+
+    def block_end(self, offset: int) -> int:
+        """Where the innermost braces around an offset close."""
+        for index in reversed(range(bisect_left(self._braces, offset))):
+            if (end := self.pairs[self._braces[index]]) > offset:
+                return end
+        return len(self.code)
+
+    def reaches(self, first: int, second: int) -> bool:
+        """Whether `second` can run after `first`: no `else` or `return` parts them."""
+        for node in self._ancestors(first):
+            if node.end_byte > second:
+                other = node.child_by_field_name("alternative")
+                return not (other and first < other.start_byte <= second)
+            is_block = node.type in ("compound_statement", "case_statement")
+            last = node.named_children[-1].type if is_block and node.named_child_count else ""
+            if last in ("return_statement", "throw_statement"):
+                return False
+            if node.type == "case_statement" and node.parent and node.parent.end_byte > second:
+                return False
+        return True
+
+    def loop_around(self, offset: int) -> range | None:
+        loops = ("for_statement", "for_range_loop", "while_statement", "do_statement")
+        return next(
+            (range(*it.byte_range) for it in self._ancestors(offset) if it.type in loops), None
+        )
+
+    @cached_property
+    def pairs(self) -> dict[int, int]:
+        pairs = pair_brackets(self._file.structure, 0, len(self.code))
+        for macro in self._file.macros:
+            pairs |= pair_brackets(self.code, macro.body, macro.end)
+        return pairs
+
+    def _call(self, start: int, opening: int, name: str) -> Call | None:
+        closing = self.pairs.get(opening)
+        return None if closing is None else Call(name, start, opening, closing, self)
+
+    def _node_at(self, offset: int) -> Node:
+        return self._root.descendant_for_byte_range(offset, offset + 1) or self._root
+
+    def _ancestors(self, offset: int) -> Iterator[Node]:
+        """From the innermost outwards. `Node.parent` would search from the root each time."""
+        leaf, path = self._node_at(offset), [self._root]
+        while path[-1] != leaf and (child := path[-1].child_with_descendant(leaf)):
+            path.append(child)
+        return reversed(path)
+
+    @cached_property
+    def _root(self) -> Node:
+        # The grammar does not know this mark on a lambda.
+        structure = re.sub(r"(?<=\] )__device__", " " * 10, self._file.structure)
+        return _parser().parse(structure.encode()).root_node
+
+    @cached_property
+    def _braces(self) -> list[int]:
+        return sorted(offset for offset in self.pairs if self.code[offset] == "{")
+
+    @cached_property
+    def _call_sites(self) -> dict[str, list[tuple[int, int, str]]]:
+        sites = defaultdict(list)
+        for found in _CALL.finditer(self.code):
+            sites[found[1]].append((found.start(), found.end() - 1, found[1]))
+        return sites
+
+    @cached_property
+    def _macro_bodies(self) -> list[Function]:
+        return [self._as_function(macro) for macro in self._file.macros]
+
+    def _as_function(self, macro: Macro) -> Function:
+        header, text = ", ".join(macro.parameters), self.code[macro.body : macro.end]
+        return Function(macro.name, macro.start, macro.body, macro.end, header, text, True)
+
+    @cached_property
+    def _definitions(self) -> list[Function]:
+        functions, structure, position = [], self._file.structure, 0
+        while found := _BODY.search(structure, position):
+            body, position = found.end() - 1, found.end()
+            start = self._header_start(found.start())
+            header = structure[start:body]
+            if body in self.pairs and not _NOT_A_FUNCTION.search(header):
+                position = self.pairs[body]
+                names = (name for name in _CALL.findall(header) if not _NOT_A_NAME.fullmatch(name))
+                text = self.code[body:position]
+                functions.append(Function(next(names, ""), start, body, position, header, text))
+        return functions
+
+    def _header_start(self, closing: int) -> int:
+        """Braces in the parameter list, as in `Options options = {}`, do not end a statement."""
+        return self.statement_start(self._openings.get(closing, closing))
+
+    @cached_property
+    def _openings(self) -> dict[int, int]:
+        return {closing: opening for opening, closing in self.pairs.items()}
+
+
+@cache
+def _parser() -> Parser:
+    return Parser(Language(tree_sitter_cuda.language()))

@@ -1,0 +1,157 @@
+"""Which streams a function has, and which stream an expression stands for."""
+
+import re
+from dataclasses import dataclass
+
+from app.analysis.streams.cpp.api import (
+    CURRENT_STREAM,
+    FRAMEWORK_HEADER,
+    FRAMEWORK_NAME,
+    STREAM_TYPE,
+    names_stream,
+)
+from app.analysis.streams.cpp.source import Call, CppSource, Function
+
+MOST_STEPS = 6
+
+_DECLARED = re.compile(rf"\b({STREAM_TYPE})\b(?:\s|const\b|&)++(\w++)\s*+(?=[=;,)({{]|$)")
+_FETCHED = re.compile(r"\b(auto)(?:\s|const\b|&)++(\w++)\s*+(?=[={]([^;{}]{1,300})[;}])")
+_GETTER = re.compile(r"(?i)stream\w*\s*(?:\([^;]*\))?\s*$")
+_TYPE = rf"\b(?:\w+::)*{STREAM_TYPE}"
+_CAST = re.compile(rf"\(\s*{_TYPE}\s*\)|\b\w+_cast\s*<[^<>]*>|{_TYPE}(?=[({{])")
+_UNWRAP = re.compile(r"\.(?:stream|value|get)\(\)$")
+_NULL = re.compile(
+    r"|0[uUlL]*|0x0|NULL|nullptr|(?:cuda|hip)Stream(?:Default|Legacy)|CU_STREAM_LEGACY"
+    r"|(?:rmm::)?cuda_stream_(?:default|legacy)"
+)
+# A stream that is passed on, such as `stream_`, `state->stream` or `handle.get_stream()`.
+_PASSED = re.compile(
+    r"[,(]\s*+((?:\w++(?:\(\))?(?:\.|->|::))*+\w*[sS]tream_?(?:\(\w*\))?)\s*+[,)>]"
+)
+
+
+@dataclass(frozen=True)
+class Variable:
+    name: str
+    type: str
+    at: int
+    is_parameter: bool
+
+
+def stream_variables(source: CppSource, function: Function) -> list[Variable]:
+    """Its parameters and locals that hold a stream."""
+    return source.once(_stream_variables, function)
+
+
+def _stream_variables(source: CppSource, function: Function) -> list[Variable]:
+    if "tream" not in function.header and "tream" not in function.text:
+        return []
+    span = (source.code, function.start, function.end)
+    fetched = [
+        each
+        for each in _FETCHED.finditer(*span)
+        if _GETTER.search(each[3].partition("(")[0]) and names_stream(each[3])
+        if not re.search(r"(?i)pool_size|_id\b|count|num|priority|is_|sync|event", each[3])
+    ]
+    return [
+        Variable(each[2], each[1], each.start(2), each.start() < function.body)
+        for each in sorted([*_DECLARED.finditer(*span), *fetched], key=re.Match.start)
+    ]
+
+
+def bare(expression: str) -> str:
+    """Without casts, outer brackets, spaces or `.stream()`."""
+    text = "".join(_CAST.sub("", expression).split())
+    while text[:1] + text[-1:] in ("()", "{}"):
+        text = text[1:-1]
+    return _UNWRAP.sub("", text)
+
+
+def resolve(source: CppSource, expression: str, at: int) -> str:
+    """Follow macros, and variables that only ever get one value."""
+    text = bare(expression)
+    for _ in range(MOST_STEPS):
+        value = source.macro_text(text.removesuffix("()"))
+        if value is None and text.isidentifier():
+            value = source.once(_only_value, text, source.function_at(at))
+        if value is None:
+            break
+        text = bare(value)
+    return text
+
+
+def _only_value(source: CppSource, name: str, function: Function | None) -> str | None:
+    if function and re.search(rf"\b{name}\b", function.header):
+        return None
+    declaration = rf"(?:{STREAM_TYPE}|auto)(?:\s|const\b|&)++{name}\s*+"
+    if function and re.search(declaration, function.text):
+        text = function.text
+    elif re.search(rf"const(?:expr)?\s+{declaration}=[^;(){{]*;", source.code):
+        text = source.code
+    else:
+        return None
+    filled = rf"(?<!&)&\s*{name}\b(?!\s*=)|(?i:create|get|init|acquire)\w*\([^;()]*\b{name}\)"
+    values = re.findall(rf"(?<![\w.>]){name}\s*=(?!=)([^;]*);|{declaration}([({{][^;]*);", text)
+    return "".join(values[0]) if len(values) == 1 and not re.search(filled, text) else None
+
+
+def is_null(source: CppSource, expression: str, at: int) -> bool:
+    return bool(_NULL.fullmatch(resolve(source, expression, at)))
+
+
+def is_stream(source: CppSource, expression: str, at: int) -> bool:
+    function = source.function_at(at)
+    names = {each.name for each in stream_variables(source, function)} if function else set()
+    value = resolve(source, expression, at)
+    is_helper = value.partition("(")[0].rpartition(":")[2] in source.helpers.current
+    return names_stream(expression) or names_stream(value) or bare(expression) in names or is_helper
+
+
+def streams_of(source: CppSource, function: Function) -> list[str]:
+    """Every stream other than the default one that it declares or passes on."""
+    return source.once(_streams_of, function)
+
+
+def _streams_of(source: CppSource, function: Function) -> list[str]:
+    declared = [each.name for each in stream_variables(source, function)]
+    passed = [each for each in _PASSED.findall(function.text) if names_stream(each)]
+    if "std::" in function.header and re.search(r"std::\w*stream\b", function.header):
+        passed = []
+    launched = [
+        launch.arguments[3].text
+        for launch in (source.launches if "<<<" in function.text else ())
+        if function.body < launch.start < function.end and len(launch.arguments) == 4
+    ]
+    found = dict.fromkeys(declared + passed + launched)
+    return [each for each in found if not is_null(source, each, function.body)]
+
+
+def current_stream_calls(source: CppSource) -> list[Call]:
+    macros = [
+        name for name in source.macros if CURRENT_STREAM.search(source.macro_text(name) or "")
+    ]
+    simple = [name for name in macros if ";" not in (source.macro_text(name) or "")]
+    return source.calls(CURRENT_STREAM, also={*source.helpers.current, *simple})
+
+
+def uses_framework(source: CppSource) -> bool:
+    return bool(FRAMEWORK_HEADER.search(source.includes) or FRAMEWORK_NAME.search(source.code))
+
+
+def certain_stream(source: CppSource, at: int) -> str | None:
+    """The stream that work at this place surely belongs on, as code that compiles there."""
+    function = source.function_at(at)
+    if function is None:
+        return None
+    variables = stream_variables(source, function)
+    if len(variables) == 1:
+        only = variables[0]
+        visible = only.is_parameter or only.at < at < source.block_end(only.at)
+        in_closure = re.search(r"\[(?![&=][\],])[^\[\]]*\]\s*\(", source.code[only.at : at])
+        others = {bare(each) for each in streams_of(source, function)} - {only.name}
+        is_handle = only.type != "stream_ref" and not is_null(source, only.name, at)
+        return only.name if visible and is_handle and not in_closure and not others else None
+    declares_getter = re.search(r"CUDAContext\.h|CUDAStream\.h", source.includes)
+    if declares_getter and not variables and not streams_of(source, function):
+        return "at::cuda::getCurrentCUDAStream()"
+    return None

@@ -1,0 +1,111 @@
+"""Runs the rules on one file."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from app.analysis.streams.cpp.source import CppSource
+from app.analysis.streams.fixes import MAX_LINE, Edit, corrected_line, edit_of
+from app.analysis.streams.lines import Lines, source_text
+from app.analysis.streams.options import Options
+from app.analysis.streams.python.source import PythonSource
+from app.analysis.streams.rule import Hit, Rule
+from app.analysis.streams.rules import RULES
+from app.analysis.streams.suppressions import Suppressions
+from app.model.errors import BadInput
+from app.model.hazard import Hazard
+
+MAX_SOURCE_BYTES = 8 * 2**20
+
+_CPP_SUFFIXES = tuple(
+    f".{each}" for each in ["cu", "cuh", "hip", "c", "cc", "cpp", "cxx", "c++", "h", "hh", "hpp", "hxx", "inl", "inc", "ipp", "tpp", "cuinc"]
+)
+# No rule can hit a file without one of these, and most files have none.
+_CPP_SIGNS = re.compile(
+    r"<< ?<(?!<)|Stream|cuda_stream|current_?stream|Mem(?:cpy|set)|Async|Launch|LAUNCH_|Guard"
+    r"|cub::|namespace cub|thrust::|cutlass::|raft::|Create|fftPlan|rocblas_|EventRecord|nccl"
+    r"|update_?[hH]ost"
+)
+_PYTHON_SIGNS = re.compile(
+    r"_stream\(|stream\((?<![a-z]stream\()|Stream\(|StreamContext|blocking ?= ?(?:True|False)"
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    hazard: Hazard
+    code: str  # its line without spacing, by which it is known again after a move
+    edits: tuple[Edit, ...] = ()
+    only_in_library: bool = False
+
+
+def is_lintable(path: str) -> bool:
+    return path.lower().endswith((*_CPP_SUFFIXES, ".py"))
+
+
+def lint(path: str, data: bytes, options: Options | None = None) -> list[Hazard]:
+    """The hazards that the file shows by itself, without a look at the repository."""
+    found = check(path, data, options or Options())
+    return [each.hazard for each in found if not each.only_in_library]
+
+
+def check(path: str, data: bytes, options: Options) -> list[Finding]:
+    """`path` is from the repository's root. Raises BadInput for a file over a limit."""
+    if len(data) > MAX_SOURCE_BYTES:
+        raise BadInput(f"the file is larger than the limit of {MAX_SOURCE_BYTES >> 20} MiB")
+    text = source_text(data)
+    if "\0" in text:
+        raise BadInput("the file is binary, not source code")
+    source = _read(path, text, options)
+    if source is None:
+        return []
+    hits = [(rule, hit) for rule in chosen_rules(options) for hit in _hits(rule, source)]
+    places = {hit.at for _, hit in hits if not hit.unless_hit_in}
+    suppressions = Suppressions(source.lines, source.comments, source.code)
+    found = {
+        (hit.at, rule.name): _finding(rule, hit, path, source.lines)
+        for rule, hit in hits
+        if not (hit.unless_hit_in and any(at in hit.unless_hit_in for at in places))
+        if not suppressions.cover(rule.name, hit.at)
+    }
+    return [found[key] for key in sorted(found)]
+
+
+def chosen_rules(options: Options) -> list[Rule]:
+    return [
+        rule
+        for rule in RULES.values()
+        if (rule.on_by_default or rule.name in options.enable) and rule.name not in options.disable
+    ]
+
+
+def rule_named(name: str) -> Rule:
+    if rule := RULES.get(name.lower()):
+        return rule
+    nearest = get_close_matches(name.lower(), RULES, n=1)
+    hint = f"did you mean `{nearest[0]}`?" if nearest else f"the rules are {', '.join(RULES)}"
+    raise BadInput(f"there is no lint rule `{name}`; {hint}")
+
+
+def _read(path: str, text: str, options: Options) -> CppSource | PythonSource | None:
+    is_python = path.lower().endswith(".py")
+    signs = _PYTHON_SIGNS if is_python else _CPP_SIGNS
+    if not signs.search(text) and not any(name in text for name in options.helpers.names):
+        return None
+    return (PythonSource if is_python else CppSource)(path, text, options.helpers)
+
+
+def _hits(rule: Rule, source: CppSource | PythonSource) -> Iterator[Hit]:
+    if isinstance(source, CppSource) and rule.cpp:
+        yield from rule.cpp(source)
+    elif isinstance(source, PythonSource) and rule.python:
+        yield from rule.python(source)
+
+
+def _finding(rule: Rule, hit: Hit, path: str, lines: Lines) -> Finding:
+    line = lines.number(hit.at)
+    is_simple = all(lines.number(each.start) == lines.number(each.end) for each in hit.fix)
+    edits = tuple(edit_of(each, lines) for each in hit.fix) if is_simple else ()
+    hazard = Hazard(rule.name, path, line, hit.message, corrected_line(lines, line, edits))
+    return Finding(hazard, "".join(lines[line][:MAX_LINE].split()), edits, hit.only_in_library)

@@ -1,0 +1,73 @@
+"""Applies certain fixes, and leaves every other byte of the file as it was."""
+
+import codecs
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from app.analysis.streams.lines import Lines
+from app.analysis.streams.rule import Replacement
+from app.analysis.text import encoding_of
+from app.model.errors import BadInput
+
+MAX_LINE = 400
+
+
+@dataclass(frozen=True, order=True)
+class Edit:
+    """Lines count from 1, and columns, in characters, from 0."""
+
+    line: int
+    start: int
+    end: int
+    text: str
+
+
+def edit_of(replacement: Replacement, lines: Lines) -> Edit:
+    start, end = lines.column(replacement.start), lines.column(replacement.end)
+    return Edit(lines.number(replacement.start), start, end, replacement.text)
+
+
+def corrected_line(lines: Lines, number: int, edits: tuple[Edit, ...]) -> str | None:
+    """None unless the whole fix is on this line, and the line is short enough to show."""
+    if not edits or len(lines[number]) > MAX_LINE or any(it.line != number for it in edits):
+        return None
+    return _edited(lines[number], edits).strip()
+
+
+def apply_edits(data: bytes, edits: Iterable[Edit]) -> bytes:
+    mark, codec = _codec_of(data)
+    try:
+        text = data[len(mark) :].decode(codec)
+    except UnicodeDecodeError:
+        raise BadInput(f"the file is not valid {codec}, so it cannot be rewritten") from None
+    line_end = "\n" if "\n" in text else "\r"
+    lines, by_line = text.split(line_end), defaultdict(list)
+    for edit in edits:
+        by_line[edit.line - 1].append(edit)
+    for index, its_edits in by_line.items():
+        lines[index] = _edited(lines[index], its_edits)
+    return mark + line_end.join(lines).encode(codec)
+
+
+def _edited(line: str, edits: Iterable[Edit]) -> str:
+    untouched = len(line)
+    for edit in sorted(set(edits), reverse=True):
+        if edit.end <= untouched:
+            line, untouched = line[: edit.start] + edit.text + line[edit.end :], edit.start
+    return line
+
+
+def _codec_of(data: bytes) -> tuple[bytes, str]:
+    """The byte-order mark, and a codec that writes the rest back as it was."""
+    codec = encoding_of(data)
+    if codec == "utf-8-sig":
+        return codecs.BOM_UTF8, "utf-8"
+    if codec in ("utf-16", "utf-32"):
+        order = "le" if data.startswith(codecs.BOM_UTF16_LE) else "be"
+        return data[: len("".encode(codec))], f"{codec}-{order}"
+    is_latin = codec == "utf-8" and re.search(
+        "[\udc80-\udcff]", data.decode(codec, "surrogateescape")
+    )
+    return b"", "latin-1" if is_latin else codec

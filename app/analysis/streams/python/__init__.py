@@ -1,0 +1,1 @@
+"""Reads Python into the facts that the rules ask about."""

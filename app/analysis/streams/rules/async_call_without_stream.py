@@ -1,0 +1,62 @@
+import re
+from collections.abc import Iterator
+
+from app.analysis.streams.cpp.source import Call, CppSource
+from app.analysis.streams.cpp.stray import Need, check_slot, need_at
+from app.analysis.streams.rule import Example, Hit, Rule
+
+_STREAM_SLOTS = {
+    re.compile(r"(?:cuda|hip)(?:EventRecord(?:WithFlags)?|FreeAsync|Memcpy3DAsync)"): 1,
+    re.compile(r"(?:cuda|hip)(?:MallocAsync|Memset3DAsync)"): 2,
+    re.compile(r"(?:cuda|hip)(?:MemsetAsync|MemPrefetchAsync)"): 3,
+    re.compile(r"(?:cu|hip)(?:Memcpy[DH]to[DH]|MemsetD\d+)Async"): 3,
+    re.compile(r"(?:cuda|hip)MemcpyAsync"): 4,
+    re.compile(r"(?:cuda|hip)(?:Memcpy(?:Peer|ToSymbol|FromSymbol)|Memset2D)Async"): 5,
+    re.compile(r"nccl(?:AllGather|Send|Recv|Bcast)"): 5,
+    re.compile(r"nccl(?:AllReduce|ReduceScatter|Broadcast)"): 6,
+    re.compile(r"(?:cuda|hip)Memcpy2DAsync|ncclReduce"): 7,
+}
+
+
+def check_cpp(source: CppSource) -> Iterator[Hit]:
+    for names, slot in _STREAM_SLOTS.items():
+        for call in source.calls(names):
+            if call.function and not _is_harmless(source, call):
+                yield from check_slot(call, slot, f"`{call.name}`")
+
+
+def _is_harmless(source: CppSource, call: Call) -> bool:
+    if "Prefetch" in call.name:
+        return len(call.arguments) > 4  # The newer form has its stream elsewhere.
+    # A timer around the default stream is a benchmark's own business.
+    is_timer = "EventRecord" in call.name and "ElapsedTime" in source.code
+    return is_timer and need_at(source, call.start) != Need.FUNCTION
+
+
+RULE = Rule(
+    name="async-call-without-stream",
+    summary="An asynchronous copy, memset or event record has no stream.",
+    explanation=(
+        "The stream is an optional last argument of these calls. Left out or null, the call is "
+        "queued on the default stream, in no order with the kernels around it. NCCL's collectives "
+        "and stream-ordered allocations are checked too."
+    ),
+    examples=(
+        Example(
+            "cuda",
+            wrong="""\
+void clear(float* x, size_t bytes, cudaStream_t stream) {
+  cudaMemsetAsync(x, 0, bytes);
+  add_kernel<<<grid, block, 0, stream>>>(x);
+}
+""",
+            right="""\
+void clear(float* x, size_t bytes, cudaStream_t stream) {
+  cudaMemsetAsync(x, 0, bytes, stream);
+  add_kernel<<<grid, block, 0, stream>>>(x);
+}
+""",
+        ),
+    ),
+    cpp=check_cpp,
+)

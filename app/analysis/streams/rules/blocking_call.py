@@ -1,0 +1,88 @@
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from app.analysis.streams.cpp.source import Call, CppSource, Function
+from app.analysis.streams.cpp.stray import Fixer, Need, appending, need_at, stray
+from app.analysis.streams.cpp.streams import streams_of
+from app.analysis.streams.rule import Example, Hit, Replacement, Rule
+
+_BLOCKING = re.compile(r"(?:cuda|hip)(?:Memcpy(?:2D|ToSymbol|FromSymbol)?|Memset(?:2D)?)")
+_SYNCHRONIZE = re.compile(r"(?i)(?<!a)sync(?!threads|warp|_check)\w*\s*\(")
+_STREAM_WORK = re.compile(r"[sS]tream\w*(?:\(\))?\s*[,)>]")
+
+
+def check_cpp(source: CppSource) -> Iterator[Hit]:
+    for call in source.calls(_BLOCKING):
+        function = call.function
+        if not function or not _is_among_stream_work(source, call, function):
+            continue
+        if _is_ordered(source, call, function):
+            continue
+        problem = f"`{call.name}` uses the default stream, in no order with the work around it."
+        for hit in stray(source, call.start, problem, _as_async(call)):
+            yield replace(hit, message=f"{problem} Use `{call.name}Async` on the same stream.")
+
+
+def _is_among_stream_work(source: CppSource, call: Call, function: Function) -> bool:
+    need = need_at(source, call.start)
+    is_torch_operator = need == Need.FILE and "data_ptr" in call.inside
+    return is_torch_operator or (need == Need.FUNCTION and bool(streams_of(source, function)))
+
+
+def _is_ordered(source: CppSource, call: Call, function: Function) -> bool:
+    before, after = (
+        source.code[function.body : call.start],
+        source.code[call.closing : function.end],
+    )
+    if "HostToHost" in call.inside or re.search(r"DeviceSynchronize", _until_stream_work(after)):
+        return True
+    if "DeviceToHost" in call.inside or "FromSymbol" in call.name:
+        *earlier, since_wait = _SYNCHRONIZE.split(before)
+        return bool(earlier) and not _STREAM_WORK.search(since_wait.partition(";")[2])
+    # Fresh memory has no earlier work to wait for, and an upload is staged before it returns.
+    target = re.findall(r"\w+", call.arguments[0].text)[-1:] if call.arguments else []
+    is_fresh = target and re.search(rf"Malloc\w*\s*\([^;]*\b{target[0]}\b", before)
+    return "HostToDevice" in call.inside and bool(is_fresh)
+
+
+def _until_stream_work(code: str) -> str:
+    return _STREAM_WORK.split(code, maxsplit=1)[0]
+
+
+def _as_async(call: Call) -> Fixer | None:
+    """Only where the host has no data of its own to wait for."""
+    if not call.arguments or ("Memset" not in call.name and "DeviceToDevice" not in call.inside):
+        return None
+    name_end, add_stream = call.start + len(call.name), appending(call.arguments[-1].end)
+    return lambda stream: (Replacement(name_end, name_end, "Async"), *add_stream(stream))
+
+
+RULE = Rule(
+    name="blocking-call",
+    summary="A `cudaMemcpy` or `cudaMemset` sits among work on another stream.",
+    explanation=(
+        "These calls look synchronous, but they use the default stream, which does not wait for "
+        "non-blocking streams. A memset or a copy between devices can also return before it is "
+        "done. A copy to the host straight after a synchronise is safe, and so is an upload that "
+        "a device-wide synchronise follows."
+    ),
+    examples=(
+        Example(
+            "cuda",
+            wrong="""\
+void count(int* total, int n, cudaStream_t stream) {
+  cudaMemset(total, 0, sizeof(int));
+  count_kernel<<<grid, block, 0, stream>>>(total, n);
+}
+""",
+            right="""\
+void count(int* total, int n, cudaStream_t stream) {
+  cudaMemsetAsync(total, 0, sizeof(int), stream);
+  count_kernel<<<grid, block, 0, stream>>>(total, n);
+}
+""",
+        ),
+    ),
+    cpp=check_cpp,
+)

@@ -1,0 +1,116 @@
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from app.analysis.streams.cpp.source import CppSource
+from app.analysis.streams.cpp.streams import current_stream_calls
+from app.analysis.streams.python.source import PythonSource, Scope, ancestors, text_of
+from app.analysis.streams.python.timeline import CURRENT
+from app.analysis.streams.rule import Example, Hit, Rule, quoted
+
+_ADVICE = "Fetch it each time it is needed."
+
+
+def check_cpp(source: CppSource) -> Iterator[Hit]:
+    for call in current_stream_calls(source):
+        before = source.statement_before(call.start)
+        variable = re.search(r"[\w>&]\s+(\w+)\s*=[\s\w:<>(]*$", before)
+        if not variable or before.count("(") > before[variable.start() :].count("("):
+            continue
+        is_static = re.search(r"\b(?:static|thread_local)\b", before)
+        if is_static or (not call.function and _is_global(source, call.start)):
+            yield Hit(
+                call.start, f"`{variable[1]}` keeps the stream that was current at first. {_ADVICE}"
+            )
+
+
+def _is_global(source: CppSource, at: int) -> bool:
+    end = source.block_end(at)
+    opening = next((start for start, close in source.pairs.items() if close == end), None)
+    return opening is None or bool(re.search(r"namespace|extern", source.statement_before(opening)))
+
+
+def check_python(source: PythonSource) -> Iterator[Hit]:
+    for scope in source.scopes:
+        for call in scope.calls:
+            is_getter = call.name in CURRENT or call.name in source.helpers.current
+            if is_getter and (keeper := _keeper(source, scope, call.node)):
+                yield Hit(call.start, f"{keeper} keeps the stream that is current now. {_ADVICE}")
+
+
+def _keeper(source: PythonSource, scope: Scope, getter: Node) -> str | None:
+    for node in ancestors(getter):
+        if node.type == "lambda":
+            return None
+        if node.type in ("default_parameter", "typed_default_parameter"):
+            return "This default argument"
+        if node.type == "call" and re.match(r"(?:functools\.)?partial\(", text_of(node)):
+            # A partial that records or waits is about this very stream.
+            return None if re.search(r"record|wait|hook", text_of(node)) else "This `partial`"
+        if node.type == "return_statement" and _is_memoized(scope):
+            return f"The cache of `{scope.name}`"
+        if node.type == "assignment":
+            return _lasting_variable(source, scope, node)
+    return None
+
+
+def _is_memoized(scope: Scope) -> bool:
+    outer = scope.node.parent
+    decorators = [it for it in (outer.children if outer else ()) if it.type == "decorator"]
+    return any(re.search(r"\b(?:lru_)?cache\b", text_of(each)) for each in decorators)
+
+
+def _lasting_variable(source: PythonSource, scope: Scope, assignment: Node) -> str | None:
+    name = text_of(assignment.child_by_field_name("left"))
+    is_handle = text_of(assignment).endswith((".cuda_stream", ".ptr"))
+    is_lasting = not scope.name or (scope.name == "__init__" and is_handle and "." in name)
+    users = (
+        each for each in source.scopes[1:] if each is not scope and name not in each.parameters
+    )
+    is_read_later = is_lasting and any(
+        each.uses(name, 0, each.end) and not each.assignment_before(name, each.end)
+        for each in users
+    )
+    return quoted(name) if is_read_later else None
+
+
+RULE = Rule(
+    name="cached-stream",
+    summary="The current stream is kept for later, when another may be current.",
+    explanation=(
+        "The current stream belongs to one thread at one moment. A static or global variable, a "
+        "default argument, a cached function or a `functools.partial` keeps the first answer for "
+        "every later call. Ask again each time."
+    ),
+    examples=(
+        Example(
+            "cuda",
+            wrong="""\
+void scale(float* x) {
+  static cudaStream_t stream = at::cuda::getCurrentCUDAStream();
+  scale_kernel<<<grid, block, 0, stream>>>(x);
+}
+""",
+            right="""\
+void scale(float* x) {
+  cudaStream_t stream = at::cuda::getCurrentCUDAStream();
+  scale_kernel<<<grid, block, 0, stream>>>(x);
+}
+""",
+        ),
+        Example(
+            "python",
+            wrong="""\
+def scale(x, stream=torch.cuda.current_stream()):
+    kernels.scale(x, stream.cuda_stream)
+""",
+            right="""\
+def scale(x):
+    kernels.scale(x, torch.cuda.current_stream().cuda_stream)
+""",
+        ),
+    ),
+    cpp=check_cpp,
+    python=check_python,
+)

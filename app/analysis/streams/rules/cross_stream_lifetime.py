@@ -1,0 +1,104 @@
+import re
+from collections.abc import Iterator
+
+from app.analysis.streams.python.source import PythonSource
+from app.analysis.streams.python.tensors import (
+    device_inputs,
+    is_recorded,
+    is_returned,
+    is_stored,
+    is_upload,
+)
+from app.analysis.streams.python.timeline import ANY, CALLER, HOST, Block, Timeline, side_blocks
+from app.analysis.streams.rule import Example, Hit, Rule, quoted
+
+
+def check_python(source: PythonSource) -> Iterator[Hit]:
+    for timeline, block in side_blocks(source):
+        if "graph" in source.code[timeline.scope.node.start_byte : timeline.scope.end].lower():
+            continue  # Warming up for a capture is followed by a synchronise, and has its own pool.
+        if name := next(_inputs_freed_early(timeline, block), None):
+            problem = f"{quoted(name)} can be freed while {quoted(block.stream)} still uses it."
+            yield Hit(block.start, f"{problem} Call `record_stream` with that stream.")
+        elif name := next(_results_freed_early(timeline, block), None):
+            problem = f"{quoted(name)} is allocated on {quoted(block.stream)}, and can be reused there while another stream reads it."
+            yield Hit(block.start, f"{problem} Call `record_stream` with the reader.")
+
+
+def _inputs_freed_early(timeline: Timeline, block: Block) -> Iterator[str]:
+    scope = timeline.scope
+    for name, use, made in device_inputs(timeline, block):
+        if not scope.name or not name.isidentifier() or is_recorded(scope, name):
+            continue
+        uses = scope.uses(name, made or 0, scope.end)
+        dropped = [
+            it.start_byte for it in uses if it.parent and it.parent.type == "delete_statement"
+        ]
+        end = min((at for at in dropped if at > use.start_byte), default=scope.end)
+        if timeline.is_ordered(CALLER, block.stream, use.start_byte, end):
+            continue
+        is_kept = any(is_stored(each) or (is_returned(each) and made) for each in uses)
+        # An argument lives as long as its caller wants, which only a file without any care betrays.
+        is_callers = made is None and re.search("record_stream|synchronize", timeline.source.code)
+        if not is_kept and not is_callers:
+            yield name
+
+
+def _results_freed_early(timeline: Timeline, block: Block) -> Iterator[str]:
+    """A side stream that waits for the current one before it allocates again is safe."""
+    scope, source = timeline.scope, timeline.source
+    if "record_stream" in source.code or not scope.name or scope.name == "__init__":
+        return
+    allocates_outside = any(block.holds(it.start) and it.stream == CALLER for it in timeline.blocks)
+    waits_first = any(wait.waiter == block.stream for wait in timeline.waits)
+    if allocates_outside or waits_first or timeline.is_new(block.stream, block.start):
+        return
+    if any(wait.waiter == HOST and wait.awaited == ANY for wait in timeline.waits):
+        return
+    for each in scope.assignments:
+        if block.holds(each.start) and _uploads(source, each.value):
+            uses = scope.uses(each.target, each.end, scope.end)
+            outlives = any(is_stored(it) or it.start_byte >= block.end for it in uses)
+            if outlives or not each.target.isidentifier():
+                yield each.target
+
+
+def _uploads(source: PythonSource, value: str) -> bool:
+    """Directly, or through a function of this file."""
+    callee = value.partition("(")[0].rpartition(".")[2]
+    functions = (scope for scope in source.scopes if scope.name == callee and "(" in value)
+    values = (each.value for scope in functions for each in scope.assignments)
+    return is_upload(value) or any(map(is_upload, values))
+
+
+RULE = Rule(
+    name="cross-stream-lifetime",
+    summary="A tensor crosses streams with nothing keeping its memory alive.",
+    explanation=(
+        "When a tensor's last reference dies, the caching allocator reuses its memory on the "
+        "stream that allocated it, whatever other streams are still doing with it. Call "
+        "`record_stream` with the other stream, or keep a reference until the allocating stream "
+        "has waited for that use."
+    ),
+    examples=(
+        Example(
+            "python",
+            wrong="""\
+def send(self, x):
+    packed = torch.cat(x)
+    self.side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(self.side):
+        self.total.add_(packed)
+""",
+            right="""\
+def send(self, x):
+    packed = torch.cat(x)
+    self.side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(self.side):
+        self.total.add_(packed)
+    packed.record_stream(self.side)
+""",
+        ),
+    ),
+    python=check_python,
+)

@@ -1,0 +1,151 @@
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from app.analysis.streams.cpp.copies import Copy, copies_to_host, mentions, next_wait
+from app.analysis.streams.cpp.source import CppSource
+from app.analysis.streams.python.source import Call as PythonCall
+from app.analysis.streams.python.source import PythonSource, Scope, ancestors, reaches, text_of
+from app.analysis.streams.python.tensors import (
+    host_waits,
+    is_non_blocking,
+    is_on_host,
+    is_read,
+    is_returned,
+    is_upload,
+)
+from app.analysis.streams.rule import Example, Hit, Rule, quoted
+
+_NO_DATA = re.compile(
+    r"\s*(?:\.|->)\s*(?:size|extents?|empty|capacity|resize|reserve|view|data|data_handle|get)\b"
+    r"|\s*=(?!=)"
+)
+_HOST_CALL = re.compile(r"std::\w+\s*\([^;]*$|\b(?:memcpy|f?printf|fwrite|write)\s*\([^;]*$")
+
+
+def _message(buffer: str, line: int) -> str:
+    return f"{quoted(buffer)} is read on line {line}, while this copy may still run. Synchronize first."
+
+
+def check_cpp(source: CppSource) -> Iterator[Hit]:
+    for copy in copies_to_host(source):
+        start = copy.call.closing
+        end = next_wait(source, start, copy.function.end)
+        for use in mentions(source, copy.buffer, start, end):
+            if re.search(
+                r"(?:auto|[\w>]\s*[*&])\s*$", source.code[use.start() - 12 : use.start()]
+            ) and re.match(r"\s*=(?!=)", source.code[use.end() :]):
+                break  # Another variable of the same name.
+            if _reads(source, copy, use) and source.reaches(start, use.start()):
+                yield Hit(copy.call.start, _message(copy.buffer, source.lines.number(use.start())))
+                break
+
+
+def _reads(source: CppSource, copy: Copy, use: re.Match[str]) -> bool:
+    before, after = source.statement_before(use.start()), source.code[use.end() : use.end() + 80]
+    if re.search(r"(?<!&)&\s*$|sizeof\s*\($", before):
+        return False
+    if _HOST_CALL.search(before) and "move(" not in before and not re.match(r"\.size", after):
+        return True
+    if _NO_DATA.match(after):
+        return False
+    is_value = re.search(rf"&\s*{re.escape(copy.buffer)}\s*[,)]", copy.call.inside)
+    is_container = f"{copy.buffer}.data" in copy.call.inside and "_ptr" not in copy.call.inside
+    is_whole = is_container and re.search(r"(?:return|[^:]:)\s*$", before)
+    is_element = re.match(r"\s*(?:[\[(]|->|\.(?:at|front|back|begin)\b)", after)
+    return bool(is_value or is_whole or is_element or re.search(r"[=(,n]\s*\*$", before))
+
+
+def check_python(source: PythonSource) -> Iterator[Hit]:
+    for scope in source.scopes:
+        for call in filter(is_non_blocking, scope.calls):
+            target = _host_target(scope, call)
+            if target and (read := _first_read(source, scope, call, target)):
+                yield Hit(call.start, _message(target, source.lines.number(read.start_byte)))
+
+
+def _host_target(scope: Scope, call: PythonCall) -> str | None:
+    if call.name == "copy_":
+        from_device = call.first and not is_on_host(scope, call.first, call.start)
+        is_download = from_device and is_on_host(scope, call.receiver, call.start)
+        return call.receiver.partition("[")[0].removesuffix(".data") if is_download else None
+    places = " ".join([*call.arguments[:1], call.keywords.get("device", "")])
+    if call.name in ("cpu", "get", "asnumpy") or (call.name == "to" and "cpu" in places):
+        code = text_of(call.node)
+        return next(
+            (it.target for it in scope.assignments if it.value == code and it.end == call.end), code
+        )
+    return None
+
+
+def _first_read(source: PythonSource, scope: Scope, copy: PythonCall, target: str) -> Node | None:
+    if target == text_of(copy.node):
+        return copy.node if _is_read_on_host(copy.node) else None
+    rebound = [it.end for it in scope.assignments if it.target == target and it.start > copy.end]
+    waits = [at for at in host_waits(source, scope, unless_on=target) if at >= copy.end]
+    for use in scope.uses(target, copy.end, min([*waits, *rebound, scope.end])):
+        # Handing it on is as good as reading it, if nothing in the file ever waits.
+        is_published = is_returned(use) or ".grad" in text_of(use.parent).partition("=")[0]
+        never_waits = not re.search(r"(?i)sync|event|wait", source.code)
+        if (_is_read_on_host(use) or (is_published and never_waits)) and reaches(
+            scope, copy.start, use.start_byte
+        ):
+            return use
+    return None
+
+
+def _is_read_on_host(use: Node) -> bool:
+    """A further copy on the device is in order with this one."""
+    statement = next((it for it in ancestors(use) if it.type.endswith("statement")), use)
+    code = text_of(statement)[len(text_of(statement).partition(text_of(use))[0]) :]
+    return (
+        is_read(use, any_call=True) and not is_upload(code) and ".copy_(" not in text_of(statement)
+    )
+
+
+RULE = Rule(
+    name="host-read-before-sync",
+    summary="The host reads the result of an asynchronous copy before it waits.",
+    explanation=(
+        "A copy to pinned memory returns at once, and one to pageable memory is not promised to "
+        "block. The host must synchronise before it reads the target. The rule knows the "
+        "runtime's copies, RAFT's, PyTorch's `non_blocking=True` and CuPy's `blocking=False`."
+    ),
+    examples=(
+        Example(
+            "cuda",
+            wrong="""\
+int last(int* counts, cudaStream_t stream) {
+  int total;
+  cudaMemcpyAsync(&total, counts, sizeof(int), cudaMemcpyDeviceToHost, stream);
+  return total;
+}
+""",
+            right="""\
+int last(int* counts, cudaStream_t stream) {
+  int total;
+  cudaMemcpyAsync(&total, counts, sizeof(int), cudaMemcpyDeviceToHost, stream);
+  cudaStreamSynchronize(stream);
+  return total;
+}
+""",
+        ),
+        Example(
+            "python",
+            wrong="""\
+def counts_of(x):
+    counts = x.to("cpu", non_blocking=True)
+    return counts.tolist()
+""",
+            right="""\
+def counts_of(x):
+    counts = x.to("cpu", non_blocking=True)
+    torch.cuda.current_stream().synchronize()
+    return counts.tolist()
+""",
+        ),
+    ),
+    cpp=check_cpp,
+    python=check_python,
+)

@@ -1,0 +1,96 @@
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from app.analysis.streams.python.source import PythonSource, reaches, text_of
+from app.analysis.streams.python.tensors import is_read, is_returned, makes_device_tensor
+from app.analysis.streams.python.timeline import Block, Timeline, is_ordered_elsewhere, side_blocks
+from app.analysis.streams.rule import Example, Hit, Rule, quoted
+
+_IN_PLACE_COLLECTIVES = (
+    "all_reduce",
+    "broadcast",
+    "all_gather_into_tensor",
+    "reduce_scatter_tensor",
+)
+
+
+def check_python(source: PythonSource) -> Iterator[Hit]:
+    for timeline, block in side_blocks(source):
+        uses = (
+            use
+            for name, at in _results(timeline, block)
+            for use in _early_uses(timeline, block, name, at)
+        )
+        if use := min(uses, key=lambda node: node.start_byte, default=None):
+            problem = f"{quoted(text_of(use))} comes from {quoted(block.stream)}, which nothing has waited for."
+            yield Hit(use.start_byte, f"{problem} Call `wait_stream` first.")
+
+
+def _results(timeline: Timeline, block: Block) -> Iterator[tuple[str, int]]:
+    scope = timeline.scope
+    for each in scope.assignments:
+        is_inside = block.holds(each.start) and timeline.stream_at(each.start) == block.stream
+        if is_inside and makes_device_tensor(scope, each.value, each.start):
+            yield each.target, each.start
+    for call in scope.calls:
+        if not block.holds(call.start) or timeline.stream_at(call.start) != block.stream:
+            continue
+        if re.fullmatch(r"(?:copy|add|mul|div|sub|zero|fill)_", call.name):
+            yield call.receiver, call.start
+        elif call.name in _IN_PLACE_COLLECTIVES and call.first and "async_op" not in call.keywords:
+            yield call.first, call.start
+
+
+def _early_uses(timeline: Timeline, block: Block, name: str, made: int) -> Iterator[Node]:
+    scope = timeline.scope
+    rebound = [it.end for it in scope.assignments if it.target == name and it.start >= block.end]
+    for use in scope.uses(name, block.end, min(rebound, default=scope.end)):
+        at, stream = use.start_byte, timeline.stream_at(use.start_byte)
+        if stream == block.stream or timeline.is_ordered(stream, block.stream, made, at):
+            continue
+        is_used = is_read(use, any_call=True) or (
+            is_returned(use) and _is_left_running(timeline, block)
+        )
+        if is_used and reaches(scope, block.start, at):
+            yield use
+
+
+def _is_left_running(timeline: Timeline, block: Block) -> bool:
+    """Whether the caller gets no event or stream to wait for, and no other method waits."""
+    rest = timeline.source.code[block.body : timeline.scope.end]
+    hands_over = re.search(rf"(?i)event|\.record\(|return .*\b{re.escape(block.stream)}\b", rest)
+    return not hands_over and not is_ordered_elsewhere(timeline, block.stream, as_waiter=False)
+
+
+RULE = Rule(
+    name="no-wait-after-side-stream",
+    summary="A side stream's result is used without waiting for it.",
+    explanation=(
+        "Leaving the `with` block does not wait for the work in it. The current stream needs "
+        "`wait_stream`, an event or a synchronise before it touches the result. A result that is "
+        "returned counts if nothing in the file waits for that stream."
+    ),
+    examples=(
+        Example(
+            "python",
+            wrong="""\
+def fetch(batch, side):
+    with torch.cuda.stream(side):
+        x = batch.to("cuda", non_blocking=True)
+        x.record_stream(consumer)
+    return torch.relu(x)
+""",
+            right="""\
+def fetch(batch, side):
+    with torch.cuda.stream(side):
+        x = batch.to("cuda", non_blocking=True)
+        x.record_stream(consumer)
+    torch.cuda.current_stream().wait_stream(side)
+    return torch.relu(x)
+""",
+        ),
+    ),
+    python=check_python,
+)

@@ -1,0 +1,90 @@
+import re
+from collections.abc import Iterator
+
+from app.analysis.streams.cpp.source import Call, CppSource, Function
+from app.analysis.streams.cpp.stray import Fixer, stray
+from app.analysis.streams.cpp.streams import resolve
+from app.analysis.streams.rule import Example, Hit, Replacement, Rule
+
+_ALGORITHM = re.compile(
+    r"(?:stable_|uninitialized_|transform_)?(?:for_each|transform|reduce|sort|fill|sequence|tabulate"
+    r"|copy|gather|scatter|(?:in|ex)clusive_scan|unique|remove|replace|count|partition|merge|find"
+    r"|(?:min|max|minmax)_element|(?:lower|upper)_bound|binary_search|inner_product|generate"
+    r"|adjacent_difference|reverse|equal|(?:all|any|none)_of|shuffle|set_[a-z]+)"
+    r"(?:_by_key|_copy|_if|_n)*"
+)
+_BARE_POLICY = re.compile(
+    r"thrust::(?:device|(?:system::)?(?:cuda|hip)::par(?:_nosync)?(?:\(\w+\))?)"
+)
+_POLICY = re.compile(r"(?i)polic|exec|\bpar\b|\.on\(|thrust::(?:host|seq|omp|tbb)\b|thrust_?par")
+_DEVICE_DATA = re.compile(r"device_(?:ptr|pointer_cast|u?vector)|__device__|counting_iterator")
+
+
+def check_cpp(source: CppSource) -> Iterator[Hit]:
+    if "thrust::" not in source.code:
+        return
+    for call in source.calls(_ALGORITHM):
+        if not call.qualifier.endswith("thrust::") or not call.function or not call.arguments:
+            continue
+        first = call.arguments[0]
+        policy = resolve(source, first.text, call.start)
+        problem = f"`thrust::{call.name}` has no `.on(stream)`, so it runs on the default stream."
+        if _BARE_POLICY.fullmatch(policy) or policy == "rmm::exec_policy()":
+            is_plain = first.text in ("thrust::device", "thrust::cuda::par")
+            fixer = _replacing(source, first.start, first.end, "") if is_plain else None
+            yield from stray(source, call.start, problem, fixer)
+        elif not _POLICY.search(first.text + policy) and _has_device_data(call, call.function):
+            fixer = _replacing(source, first.start, first.start, ", ")
+            yield from stray(
+                source,
+                call.start,
+                problem,
+                fixer if _is_on_device(first.text, call.function) else None,
+            )
+
+
+def _has_device_data(call: Call, function: Function) -> bool:
+    return any(_is_on_device(each.text, function) for each in call.arguments)
+
+
+def _is_on_device(argument: str, function: Function) -> bool:
+    if _DEVICE_DATA.search(argument):
+        return True
+    name = re.match(r"\w*", argument)
+    kind = _DEVICE_DATA.pattern
+    declared = name and rf"(?:{kind})<[^;=()]*>[\s&]*{name[0]}\b|\b{name[0]}\s*=[^;]*(?:{kind})"
+    return bool(
+        name and name[0] and declared and re.search(declared, function.header + function.text)
+    )
+
+
+def _replacing(source: CppSource, start: int, end: int, gap: str) -> Fixer:
+    system = "hip" if "hipStream_t" in source.code else "cuda"
+    return lambda stream: (Replacement(start, end, f"thrust::{system}::par.on({stream}){gap}"),)
+
+
+RULE = Rule(
+    name="thrust-without-stream",
+    summary="A Thrust algorithm runs on the device without `.on(stream)`.",
+    explanation=(
+        "With no policy, with `thrust::device` or with a bare `thrust::cuda::par`, Thrust uses "
+        "the default stream. A policy from a variable or a handle is trusted unless the function "
+        "shows that it has no stream, and algorithms on host data are left alone."
+    ),
+    examples=(
+        Example(
+            "cuda",
+            wrong="""\
+void order(int* keys, int n, cudaStream_t stream) {
+  thrust::sort(thrust::device, keys, keys + n);
+}
+""",
+            right="""\
+void order(int* keys, int n, cudaStream_t stream) {
+  thrust::sort(thrust::cuda::par.on(stream), keys, keys + n);
+}
+""",
+        ),
+    ),
+    cpp=check_cpp,
+)

@@ -1,0 +1,63 @@
+import re
+from collections.abc import Iterator
+
+from app.analysis.streams.python.source import Call, PythonSource, ancestors
+from app.analysis.streams.python.tensors import is_upload
+from app.analysis.streams.python.timeline import CALLER, Timeline, timelines
+from app.analysis.streams.rule import Example, Hit, Rule, quoted
+
+_ALLOCATES = re.compile(r"torch\.(?:empty|zeros|ones|full|cat|stack)\w*\(|.*\.clone\(\)$")
+
+
+def check_python(source: PythonSource) -> Iterator[Hit]:
+    for timeline in timelines(source):
+        for call in timeline.scope.calls:
+            if call.name == "record_stream" and call.first and _records_own_stream(timeline, call):
+                problem = f"{quoted(call.receiver)} was allocated on this stream, so recording it does nothing."
+                yield Hit(call.start, f"{problem} Record the stream that uses it.")
+
+
+def _records_own_stream(timeline: Timeline, call: Call) -> bool:
+    scope = timeline.scope
+    made = scope.assignment_before(call.receiver, call.start)
+    if not made or not (is_upload(made.value) or _ALLOCATES.match(made.value)):
+        return False
+    statement = scope.node.descendant_for_byte_range(made.start, made.end) or scope.node
+    suite = next((it for it in ancestors(statement) if it.type in ("block", "module")), statement)
+    is_certain = call.start < suite.end_byte or timeline.stream_at(made.start) != CALLER
+    recorded = {
+        timeline.resolve(each.first, each.start)
+        for each in scope.calls
+        if each.name == "record_stream" and each.receiver == call.receiver and each.first
+    }
+    return is_certain and recorded == {timeline.stream_at(made.start)}
+
+
+RULE = Rule(
+    name="wrong-record-stream",
+    summary="`record_stream` names the stream that allocated the tensor.",
+    explanation=(
+        "The caching allocator already knows the stream that a tensor was made on. "
+        "`record_stream` has to name the other stream that uses it. Inside a stream's block, "
+        "`current_stream()` is that side stream, so fetch the consumer's stream before the block."
+    ),
+    examples=(
+        Example(
+            "python",
+            wrong="""\
+def prefetch(self, batch):
+    with torch.cuda.stream(self.side):
+        self.next = batch.to("cuda", non_blocking=True)
+        self.next.record_stream(torch.cuda.current_stream())
+""",
+            right="""\
+def prefetch(self, batch):
+    consumer = torch.cuda.current_stream()
+    with torch.cuda.stream(self.side):
+        self.next = batch.to("cuda", non_blocking=True)
+        self.next.record_stream(consumer)
+""",
+        ),
+    ),
+    python=check_python,
+)

@@ -1,0 +1,84 @@
+"""Tells a library's file from a standalone program's, by a few files around it.
+
+A program that keeps to the default stream is right. A library cannot know its caller's stream.
+"""
+
+import posixpath
+import re
+from collections.abc import Callable, Collection, Mapping
+
+from app.analysis.text import decode
+
+MOST_NEIGHBOURS = 8
+MOST_MANIFESTS = 4
+MOST_WITNESS_BYTES = 2**20
+
+MAIN = re.compile(r"(?:int|void|auto)\s+w?main\s*\(")
+
+_PROGRAM_PATH = re.compile(
+    r"(?:^|[/_])(?:(?:unit)?tests?|gtests?|bench(?:marks?)?)(?:/|_[^/]*$|\.\w+$)"
+    r"|(?:^|/)(?:samples|examples?|demos?|tutorials?)/",
+    re.IGNORECASE,
+)
+_COMPILED = (".cu", ".cpp", ".cc", ".cxx", ".c", ".hip")
+_MANIFESTS = ("setup.py", "pyproject.toml", "requirements.txt", "cmakelists.txt")
+_COMMENT = re.compile(r"//.*|/\*(?s:.*?)(?:\*/|\Z)")
+_BINDING = re.compile(
+    r"#\s*include\s*[<\"](?:torch/|ATen/|c10/|tensorflow/|xla/|NvInfer|paddle/|raft/|rmm/)"
+    r"|getCurrent(?:CUDA|HIP)Stream"
+)
+_STREAM = re.compile(r"(?:cuda|hip)Stream_t")
+_FRAMEWORK = re.compile(
+    r"(?<![a-z])(?:(?:py|lib)?torch|cupy|jax|tensorflow|tensorrt|onnxruntime|paddle|rmm)(?![a-z])",
+    re.IGNORECASE,
+)
+
+
+def is_program_path(path: str) -> bool:
+    """Tests, benchmarks and examples own their process."""
+    return bool(_PROGRAM_PATH.search(path))
+
+
+def witnesses(folder: str, names_in: Callable[[str], Collection[str]]) -> list[str]:
+    """The files that tell about a folder. `names_in` lists the files of a folder, and the root is ""."""
+    parent = posixpath.dirname(folder)
+    neighbours = _sources(folder, names_in)[:MOST_NEIGHBOURS]
+    if folder:
+        neighbours += [each for each in _sources(parent, names_in) if _is_entry_point(each)]
+    manifests = []
+    while True:
+        names = sorted(name for name in names_in(folder) if name.lower() in _MANIFESTS)
+        manifests += [posixpath.join(folder, name) for name in names]
+        if not folder:
+            return neighbours[: MOST_NEIGHBOURS + 1] + manifests[-MOST_MANIFESTS:]
+        folder = posixpath.dirname(folder)
+
+
+def is_library(files: Mapping[str, bytes]) -> bool:
+    """Judge by the witnesses' contents. The nearest evidence wins, and with none it is not."""
+    code = "\n".join(
+        _COMMENT.sub("", decode(data)) for path, data in files.items() if _is_compiled(path)
+    )
+    if _BINDING.search(code):
+        return True
+    if MAIN.search(code):
+        return False
+    manifests = (decode(data) for path, data in files.items() if not _is_compiled(path))
+    return bool(_STREAM.search(code)) or any(
+        _FRAMEWORK.search(re.sub("#.*", "", text)) for text in manifests
+    )
+
+
+def _sources(folder: str, names_in: Callable[[str], Collection[str]]) -> list[str]:
+    names = [name for name in names_in(folder) if _is_compiled(name) and not is_program_path(name)]
+    paths = [posixpath.join(folder, name) for name in names]
+    # Entry points and bindings are seldom in `.cu` files.
+    return sorted(paths, key=lambda it: (not _is_entry_point(it), it.lower().endswith(".cu"), it))
+
+
+def _is_compiled(path: str) -> bool:
+    return path.lower().endswith(_COMPILED)
+
+
+def _is_entry_point(path: str) -> bool:
+    return "main" in posixpath.basename(path).lower()

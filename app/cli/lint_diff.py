@@ -1,0 +1,60 @@
+"""`lint --diff`: the hits that the working tree has, and its merge base with a ref did not."""
+
+import os
+from contextlib import suppress
+
+from app.analysis.diff import parse_diff
+from app.analysis.streams import Finding, check, is_lintable
+from app.analysis.streams.changes import compare
+from app.cli.lint_files import git
+from app.cli.lint_project import Outcome, Project, Target
+from app.model.diff import Diff, FileChange, FileStatus
+from app.model.errors import BadInput
+
+_PLAIN_DIFF = ("-U0", "-M", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative")
+_PREFIXES = ("--src-prefix=a/", "--dst-prefix=b/")
+
+
+def introduced_since(ref: str, targets: list[Target]) -> dict[Target, Outcome]:
+    outcomes: dict[Target, Outcome] = {}
+    for project in dict.fromkeys(target.project for target in targets):
+        by_path = _introduced(project, ref)
+        own = (it for it in targets if it.project is project and it.path in by_path)
+        outcomes |= {target: by_path[target.path] for target in own}
+    return outcomes
+
+
+def _introduced(project: Project, ref: str) -> dict[str, Outcome]:
+    """Every changed file is read, asked for or not: code may have moved out of any of them."""
+    try:
+        base = git(project.root, "merge-base", "--", ref, "HEAD").decode().strip()
+    except BadInput as error:
+        raise BadInput(f"--diff {ref}: {error}") from error
+    diff = _changes(project, base)
+    before = [hit for change in diff.files for hit in _findings_before(project, base, change)]
+    outcomes = {
+        change.path: Target(project, str(project.root / change.path), change.path).check()
+        for change in diff.files
+        if change.status != FileStatus.REMOVED
+    }
+    after = [hit for found in outcomes.values() if isinstance(found, list) for hit in found]
+    new, _ = compare(before, after, diff)
+    return {
+        path: [it for it in new if it.hazard.path == path] if isinstance(found, list) else found
+        for path, found in outcomes.items()
+    }
+
+
+def _changes(project: Project, base: str) -> Diff:
+    tracked = parse_diff(git(project.root, "diff", *_PLAIN_DIFF, *_PREFIXES, base, "--")).files
+    others = os.fsdecode(git(project.root, "ls-files", "-z", "--others", "--exclude-standard"))
+    added = (FileChange(path, path, FileStatus.ADDED, None) for path in others.split("\0"))
+    return Diff(tuple(each for each in (*tracked, *added) if is_lintable(each.path)))
+
+
+def _findings_before(project: Project, base: str, change: FileChange) -> list[Finding]:
+    if change.status != FileStatus.ADDED:
+        with suppress(BadInput):
+            data = git(project.root, "cat-file", "blob", f"{base}:{change.old_path}")
+            return project.confirmed(change.old_path, check(change.old_path, data, project.options))
+    return []

@@ -1,0 +1,71 @@
+"""The ways in which `lint` prints its hits."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from urllib.parse import quote
+
+from app.analysis.streams.rules import RULES
+from app.model.hazard import Hazard
+
+
+def as_text(hazards: Sequence[Hazard]) -> str:
+    return "\n".join(
+        f"{it.path}:{it.line}: {it.rule}: {it.message}" + (f"\n  fix: {it.fix}" if it.fix else "")
+        for it in hazards
+    )
+
+
+def as_json(hazards: Sequence[Hazard]) -> str:
+    return json.dumps([asdict(hazard) for hazard in hazards])
+
+
+def as_github(hazards: Sequence[Hazard]) -> str:
+    """Workflow commands, which GitHub Actions shows as annotations."""
+    return "\n".join(
+        f"::warning file={_escaped(it.path, ':,')},line={it.line},title={it.rule}::"
+        + _escaped(it.message + (f"\nFix: {it.fix}" if it.fix else ""))
+        for it in hazards
+    )
+
+
+def _escaped(text: str, further: str = "") -> str:
+    return text.translate({ord(each): f"%{ord(each):02X}" for each in f"%\r\n{further}"})
+
+
+def as_sarif(hazards: Sequence[Hazard]) -> str:
+    rules = [
+        {
+            "id": rule.name,
+            "shortDescription": {"text": rule.summary},
+            "fullDescription": {"text": rule.explanation},
+        }
+        for rule in RULES.values()
+    ]
+    run = {
+        "tool": {"driver": {"name": "warpwatch", "rules": rules}},
+        "results": [_sarif_result(hazard) for hazard in hazards],
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _sarif_result(hazard: Hazard) -> dict[str, object]:
+    path = Path(hazard.path)
+    uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
+    place = {"artifactLocation": {"uri": uri}, "region": {"startLine": hazard.line}}
+    return {
+        "ruleId": hazard.rule,
+        "level": "warning",
+        "message": {"text": hazard.message},
+        "locations": [{"physicalLocation": place}],
+    }
+
+
+FORMATS: dict[str, Callable[[Sequence[Hazard]], str]] = {
+    "text": as_text,
+    "json": as_json,
+    "sarif": as_sarif,
+    "github": as_github,
+}

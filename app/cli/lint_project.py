@@ -1,0 +1,127 @@
+"""The repository around the files that `lint` is given: its settings, and what it holds."""
+
+import os
+import posixpath
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from app.analysis.streams import MAX_SOURCE_BYTES, Finding, check, is_lintable
+from app.analysis.streams.engine import rule_named
+from app.analysis.streams.options import Options
+from app.analysis.streams.surroundings import MOST_WITNESS_BYTES, is_library, witnesses
+from app.analysis.text import decode
+from app.cli.inputs import opened
+from app.cli.lint_files import sources_in
+from app.model.errors import BadInput
+
+SETTINGS = ".github/warpwatch.yml"
+MOST_SETTINGS_BYTES = 2**20
+
+_ROOT_SIGNS = (".github", "setup.py", "pyproject.toml")
+
+Outcome = list[Finding] | BadInput
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    root: Path
+    options: Options
+
+    @staticmethod
+    def around(path: Path, chosen: Options) -> "Project":
+        """`chosen` holds the rules that the command line turns on and off."""
+        path = Path(os.path.abspath(path))
+        return _project_at(
+            _root_of(path if path.is_dir() else path.parent), chosen.enable, chosen.disable
+        )
+
+    def path_of(self, name: str) -> str:
+        return os.path.relpath(name, self.root).replace(os.sep, "/")
+
+    def confirmed(self, path: str, findings: list[Finding]) -> list[Finding]:
+        """Without those that are right in a standalone program, if the file is part of one."""
+        sure = [each for each in findings if not each.only_in_library]
+        if len(sure) < len(findings) and _is_library(self.root, posixpath.dirname(path)):
+            return findings
+        return sure
+
+
+@dataclass(frozen=True)
+class Target:
+    project: Project
+    name: str  # as the user would type it
+    path: str  # from the root
+
+    def check(self) -> Outcome:
+        try:
+            with opened(self.name) as file:
+                size = min(os.fstat(file.fileno()).st_size, MAX_SOURCE_BYTES)
+                found = check(self.path, file.read(size + 1), self.project.options)
+        except BadInput as error:
+            return error
+        return self.project.confirmed(self.path, found)
+
+
+def targets_of(names: list[str], chosen: Options) -> list[Target]:
+    targets: dict[tuple[Path, str], Target] = {}
+    for name in names:
+        if not os.path.exists(name):
+            raise BadInput(f"{name}: No such file or directory")
+        if not os.path.isdir(name) and not is_lintable(name):
+            raise BadInput(f"{name}: not named like a CUDA, HIP, C++ or Python source file")
+        project = Project.around(Path(name), chosen)
+        for file in sources_in(name) if os.path.isdir(name) else [name]:
+            path = project.path_of(file)
+            if project.options.covers(path):
+                targets.setdefault((project.root, path), Target(project, file, path))
+    return list(targets.values())
+
+
+@cache
+def _root_of(folder: Path) -> Path:
+    """The git checkout, or else the nearest folder that looks like a project's top."""
+    for signs in ((".git",), _ROOT_SIGNS):
+        for each in (folder, *folder.parents):
+            if any(os.path.exists(each / sign) for sign in signs):
+                return each
+    while folder.parent != folder and os.path.exists(folder.parent / "CMakeLists.txt"):
+        folder = folder.parent
+    return folder
+
+
+@cache
+def _project_at(root: Path, enable: frozenset[str], disable: frozenset[str]) -> Project:
+    options = _settings(root / SETTINGS)
+    disabled = (options.disable - enable) | disable
+    return Project(root, replace(options, enable=options.enable | enable, disable=disabled))
+
+
+def _settings(file: Path) -> Options:
+    if not file.is_file():
+        return Options()
+    with opened(str(file)) as settings:
+        data = settings.read(MOST_SETTINGS_BYTES)
+        if "lint" not in decode(data).lower():
+            return Options()
+        from app.analysis.policy_file import parse_policy  # It is slow to import.
+
+        options = Options.of(parse_policy(data).lint)
+        for name in options.enable | options.disable:
+            rule_named(name)
+        return options
+
+
+@cache
+def _is_library(root: Path, folder: str) -> bool:
+    def names_in(each: str) -> list[str]:
+        with suppress(OSError):
+            return [entry.name for entry in os.scandir(root / each) if entry.is_file()]
+        return []
+
+    files = {}
+    for path in witnesses(folder, names_in):
+        with suppress(OSError), (root / path).open("rb") as file:
+            files[path] = file.read(MOST_WITNESS_BYTES)
+    return is_library(files)
