@@ -18,9 +18,7 @@ from app.model.hazard import Hazard
 
 MAX_SOURCE_BYTES = 8 * 2**20
 
-_CPP_SUFFIXES = tuple(
-    f".{each}" for each in ["cu", "cuh", "hip", "c", "cc", "cpp", "cxx", "c++", "h", "hh", "hpp", "hxx", "inl", "inc", "ipp", "tpp", "cuinc"]
-)
+_SUFFIX = re.compile(r"\.(?:cuh?|cuinc|hip|c|cc|hh?|[ch](?:pp|xx|\+\+)|in[lc]|[it]pp|py)$", re.I)
 # No rule can hit a file without one of these, and most files have none.
 _CPP_SIGNS = re.compile(
     r"<< ?<(?!<)|Stream|cuda_stream|current_?stream|Mem(?:cpy|set)|Async|Launch|LAUNCH_|Guard"
@@ -41,7 +39,7 @@ class Finding:
 
 
 def is_lintable(path: str) -> bool:
-    return path.lower().endswith((*_CPP_SUFFIXES, ".py"))
+    return bool(_SUFFIX.search(path))
 
 
 def lint(path: str, data: bytes, options: Options | None = None) -> list[Hazard]:

@@ -40,7 +40,7 @@ def is_program_path(path: str) -> bool:
 
 
 def witnesses(folder: str, names_in: Callable[[str], Collection[str]]) -> list[str]:
-    """The files that tell about a folder. `names_in` lists the files of a folder, and the root is ""."""
+    """The files that tell about a folder. `names_in` lists a folder's files; the root is ""."""
     parent = posixpath.dirname(folder)
     neighbours = _sources(folder, names_in)[:MOST_NEIGHBOURS]
     if folder:

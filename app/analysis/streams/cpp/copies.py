@@ -9,12 +9,12 @@ from app.analysis.streams.cpp.source import Call, CppSource, Function
 from app.analysis.streams.cpp.streams import is_stream
 
 _COPY = re.compile(
-    r"(?:cuda|hip|cu)Memcpy(?:DtoH|HtoD|FromSymbol)?Async|copy|copy_async|update_?(?:[hH]ost|[dD]evice)"
+    r"(?:cuda|hip|cu)Memcpy(?:DtoH|HtoD|FromSymbol)?Async|copy(?:_async|_matrix)?|update_?(?:[hH]ost|[dD]evice)"
 )
 _TO_HOST = re.compile(r"DeviceToHost|DtoH|update_?[hH]ost")
 _TO_DEVICE = re.compile(r"HostToDevice|HtoD|update_?[dD]evice")
 _BUFFER = re.compile(
-    r"(?:\([\w\s:*]+\*\s*\)|\w+_cast<[^;]*?>\s*\(|[&(\s])*+"
+    r"(?:\([\w\s:*]+\*\s*\)|(?:\w+_cast|[\w:]+_view)(?:<[^;]*?>)?\s*\(|[&(\s])*+"
     r"((?:\w+(?:\.|->)(?=\w++(?!\s*[(<])))*\w+)(?![\w:(])"
 )
 _HOST_TYPE = r"(?:std::(?:vector|array)|host_vector|host_buffer|pinned_\w+)\s*<[^;=()]*>[\s&]*"
@@ -53,6 +53,8 @@ def _async_copies(source: CppSource) -> list[tuple[Call, Function, str | None, s
             continue
         if not (function := call.function) or len(call.arguments) < 3:
             continue
+        if "BeginCapture" in function.text:
+            continue  # A captured copy runs with its graph, not here.
         texts = [each.text for each in call.arguments]
         if call.name == "copy" and len(texts) == 3 and call.qualifier:
             texts = texts[1:]  # raft::copy(resources, target, origin)

@@ -22,6 +22,7 @@ _TAKES_STREAM = re.compile(rf"{STREAM_TYPE}[\s&]+\w+\s*(?:[,)]|=[^;]*\))")
 _RESOURCES = re.compile(r"raft::(?:handle_t|(?:device_)?resources)\b")
 _NON_BLOCKING = re.compile(r"StreamNonBlocking|STREAM_NON_BLOCKING")
 _TEST_CASE = re.compile(r"TEST(?:_[FP]|_CASE)?\(")
+_DEFAULT_WAIT = re.compile(r"DeviceSynchronize|StreamSynchronize\((?:0|nullptr|NULL)\)")
 _CREATES = re.compile(r"(?:cuda|hip|cu)StreamCreate")
 
 
@@ -40,6 +41,8 @@ def need_at(source: CppSource, at: int) -> Need:
         return Need.NONE
     if function and source.once(_works_on_a_stream, function):
         return Need.FUNCTION
+    if function and _DEFAULT_WAIT.search(function.text) and not source.once(uses_framework):
+        return Need.NONE  # It works on the default stream on purpose, and waits for it.
     return source.once(_need_of_file)
 
 
@@ -53,12 +56,25 @@ def is_program(source: CppSource) -> bool:
 def _works_on_a_stream(source: CppSource, function: Function) -> bool:
     if not streams_of(source, function):
         return bool(_RESOURCES.search(function.header)) and not source.once(is_program)
+    if source.once(_has_only_default_stream):
+        return False
     if any(each.is_parameter for each in stream_variables(source, function)):
         return True
     if source.once(uses_framework) or _NON_BLOCKING.search(source.code):
         return True
     # The default stream waits for the blocking streams that a program makes for itself.
     return not source.once(is_program) and not _CREATES.search(function.text)
+
+
+def _has_only_default_stream(source: CppSource) -> bool:
+    """A whole program that gets no stream from anywhere can only pass the default one around."""
+    if not MAIN.search(source.code) or source.once(uses_framework):
+        return False
+    on_host = [each for each in source.functions if not each.runs_on_device]
+    variables = (it for each in on_host for it in stream_variables(source, each))
+    return not any(_CREATES.search(each.text) for each in on_host) and all(
+        each.is_parameter for each in variables
+    )
 
 
 def _need_of_file(source: CppSource) -> Need:
@@ -83,6 +99,8 @@ def stray(source: CppSource, at: int, problem: str, fixer: Fixer | None = None) 
 def check_slot(call: Call, slot: int, subject: str, filler: str | None = None) -> Iterator[Hit]:
     """Check the argument that is a call's stream. `filler` is the default of the one before."""
     source, arguments = call.source, call.arguments
+    if "{%" in call.inside:
+        return  # A Jinja template, whose branches hide which argument is which.
     if len(arguments) > slot:
         given = arguments[slot]
         if is_null(source, given.text, call.start):

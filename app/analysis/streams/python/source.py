@@ -14,6 +14,7 @@ from app.model.errors import BadInput
 
 _LOOPS = ("for_statement", "while_statement")
 _LEAVING = ("return_statement", "raise_statement", "continue_statement")
+_PARAMETER = re.compile(r"\**(\w*+)(?!\s*:\s*(?:int|float|bool|str)\b)")
 _PROSE = re.compile(r"""[rRbBuU]*["'].*\s""", re.DOTALL)
 
 
@@ -68,7 +69,7 @@ class Scope:
 
     node: Node
     name: str = ""
-    parameters: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ()  # but not those that are typed as numbers or text
     calls: list[Call] = field(default_factory=list)
     assignments: list[Assignment] = field(default_factory=list)
     contexts: list[Context] = field(default_factory=list)
@@ -139,7 +140,7 @@ def _parts(node: Node) -> list[Node]:
 
 def _function(node: Node) -> Scope:
     listed = node.child_by_field_name("parameters")
-    names = [re.match(r"\**(\w*)", text_of(it)) for it in (listed.named_children if listed else ())]
+    names = [_PARAMETER.match(text_of(it)) for it in (listed.named_children if listed else ())]
     parameters = tuple(it[1] for it in names if it and it[1] not in ("", "self", "cls"))
     return Scope(node, text_of(node.child_by_field_name("name")), parameters)
 

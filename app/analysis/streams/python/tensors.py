@@ -13,7 +13,7 @@ _NO_DATA = r"(?:cuda|device|Size|Event|Stream|is_|get_|no_grad|finfo|profiler|au
 _LIBRARY_CALL = re.compile(rf"{_LIBRARY}(?!(?:distributed\.)?{_NO_DATA})[a-z_.]+")
 _METHODS = (
     "sum|mean|clone|contiguous|float|half|bfloat16|matmul|mm|mul|div|add|sub|relu|softmax|norm|pow"
-    "|abs|sqrt|exp|argmax|cpu|cuda|item|tolist|numpy|to|backward|dot"
+    "|sort|cumsum|abs|sqrt|exp|argmax|cpu|cuda|item|tolist|numpy|to|backward|dot"
 )
 _METHOD = re.compile(rf"(?:{_METHODS}|copy|fill|zero)_|{_METHODS}")
 _MODULE = re.compile(
@@ -27,7 +27,11 @@ _UPLOADS = re.compile(r"\.cuda\(|\.to\((?![^()]*cpu)[^()]*(?:device|cuda|non_blo
 _FACTORY = re.compile(r"torch\.(?:empty|zeros|ones|full|randn?|randint|arange|tensor)\((.*)")
 _HOST_NAME = re.compile(r"(?i)(?:^|[._])(?:cpu|host|pinned)(?:$|[._\[])|^h_")
 _HOST_VALUE = re.compile(r"pin_memory(?:\(|=True)|\.cpu\(|[\"']cpu[\"']|_pinned\(|from_numpy")
-_METADATA = ("shape", "size", "dtype", "device", "numel", "dim", "ndim", "record_stream", "is_cuda")
+_SETTING = re.compile(r"(?:dtype|device|dim|group|op|src|dst|size|eps|alpha|p|k|async_op)\b")
+_READS_NOTHING = re.compile(
+    r"_like$|record|^(?:set_|mark_|register_)|^(?:append|extend|add|put|len|isinstance|id|type"
+    r"|[gs]etattr|hasattr|empty|zeros|ones|full|randn?|randint|arange|eye)$"
+)
 
 
 def is_on_host(scope: Scope, name: str, at: int) -> bool:
@@ -64,6 +68,10 @@ def is_read(use: Node, any_call: bool = False) -> bool:
     """Whether a tensor's data is touched here. With `any_call`, passing it on counts."""
     parent = use.parent
     while parent and parent.type in ("subscript", "keyword_argument", "list", "tuple"):
+        if parent.type == "subscript" and use != parent.child_by_field_name("value"):
+            return False
+        if parent.type == "keyword_argument" and _SETTING.match(text_of(parent)):
+            return False
         use, parent = parent, parent.parent
     if parent is None:
         return False
@@ -71,7 +79,7 @@ def is_read(use: Node, any_call: bool = False) -> bool:
         member = text_of(parent.child_by_field_name("attribute"))
         if member in ("data", "grad", "T"):
             return is_read(parent, any_call)
-        return bool(_METHOD.fullmatch(member)) and member not in _METADATA
+        return bool(_METHOD.fullmatch(member))
     if parent.type == "argument_list" and parent.parent:
         return _takes_data(text_of(parent.parent.child_by_field_name("function")), any_call)
     if parent.type in ("binary_operator", "augmented_assignment"):
@@ -81,7 +89,7 @@ def is_read(use: Node, any_call: bool = False) -> bool:
 
 def _takes_data(callee: str, any_call: bool) -> bool:
     name = callee.rpartition(".")[2]
-    if re.search(r"_like$|record|^(?:append|extend|add|put|len|isinstance|id|type|setattr)$", name):
+    if _READS_NOTHING.search(name):
         return False
     known = _LIBRARY_CALL.fullmatch(callee) or _METHOD.fullmatch(name) or _MODULE.fullmatch(callee)
     return bool(known and name != "to") or (any_call and not name.lstrip("_")[:1].isupper())

@@ -24,6 +24,8 @@ _ENTERS = re.compile(
 )
 _NOT_A_DEVICE = re.compile(r"(?:client|session|http\w*|messages|requests|responses)\)?\.stream\(")
 _NEW_STREAM = re.compile(r"(?:^|\.)Stream\(")
+_BLOCKING_STREAM = re.compile(r"(?:cp|cupy)\.cuda\.Stream\((?!.*non_blocking=True)")
+_NAMED_LIKE_CALLERS = re.compile(r"(?i)cur|main|default|compute|orig|prev")
 _ORDERING = re.compile(r"(?i)(?<!a)sync|wait|barrier")
 
 
@@ -65,7 +67,7 @@ class Timeline:
 
     @property
     def side_blocks(self) -> list[Block]:
-        return [it for it in self.blocks if it.stream != CALLER and "default" not in it.stream]
+        return [it for it in self.blocks if self.is_side(it.stream, it.start)]
 
     def stream_at(self, at: int) -> str:
         return next((it.stream for it in reversed(self.blocks) if it.holds(at)), CALLER)
@@ -90,10 +92,12 @@ class Timeline:
         made = self.scope.assignment_before(stream, at)
         return bool(_NEW_STREAM.search(made.value if made and stream.isidentifier() else stream))
 
-    def is_side(self, stream: str) -> bool:
-        """False for a stream that may be the caller's under another name."""
-        named_so = re.search(r"(?i)cur|main|default|compute|orig|prev", stream)
-        return stream != CALLER and (not named_so or any(it.stream == stream for it in self.blocks))
+    def is_side(self, stream: str, at: int) -> bool:
+        """False for a stream that may be the caller's, or that is in order with it anyway."""
+        made = self.scope.assignment_before(stream, at)
+        if _BLOCKING_STREAM.match(made.value if made else stream):
+            return False
+        return self.is_new(stream, at) or not _NAMED_LIKE_CALLERS.search(stream)
 
     def is_ordered(self, waiter: str, awaited: str, start: int, end: int) -> bool:
         """Whether anything between two places may make one stream wait for the other."""
@@ -104,10 +108,12 @@ class Timeline:
         )
 
     def _may_alias(self, wait: Wait, waiter: str, awaited: str) -> bool:
+        if re.search(r"\[[a-z(]", waiter + awaited):
+            return True  # An index can pick any stream of a list.
         known = {it.stream for it in self.blocks}
         if waiter == CALLER:
             return wait.awaited in (awaited, ANY) and wait.waiter not in known
-        return wait.waiter in (waiter, HOST) and wait.awaited != waiter
+        return wait.waiter == waiter and wait.awaited != waiter
 
     @cached_property
     def waits(self) -> list[Wait]:
@@ -126,9 +132,17 @@ class Timeline:
             is_stream = "stream" in receiver.lower() or self.is_new(receiver, at)
             is_stream = is_stream and "event" not in receiver.lower()
             return Wait(HOST, self.resolve(receiver, at) if is_stream else ANY, call)
-        if _ORDERING.search(call.name) or call.name in self.source.helpers.synchronize:
-            return Wait(ANY, ANY, call)
-        return Wait(ANY, ANY, call) if call.name in _waiting_functions(self.source) else None
+        return self._implied_wait(call)
+
+    def _implied_wait(self, call: Call) -> Wait | None:
+        """A call that may wait, to judge by its name, its body or its getting a stream."""
+        if call.name in ("item", "tolist", "cpu") and not call.keywords:
+            return Wait(HOST, self.stream_at(call.start), call)
+        own = _waiting_functions(self.source) | self.source.helpers.synchronize
+        given = {*call.arguments, *call.keywords.values()} & {it.stream for it in self.blocks}
+        gets_stream = given and not re.search(r"(?i)stream|record|^partial", call.name)
+        may_wait = _ORDERING.search(call.name) or call.name in own or gets_stream
+        return Wait(ANY, ANY, call) if may_wait else None
 
     def _recorded_on(self, event: str, at: int) -> str:
         if made := self.scope.assignment_before(event, at):
@@ -178,7 +192,7 @@ def _waiting_functions(source: PythonSource) -> set[str]:
 
 def is_ordered_elsewhere(timeline: Timeline, stream: str, as_waiter: bool) -> bool:
     """Whether another function, or another file, may see to a stream's waits."""
-    if stream.isidentifier():
+    if stream.isidentifier() or stream.endswith(")"):
         return not timeline.is_new(stream, timeline.scope.end)
     key = re.findall(r"\w+", stream)[-1:]
     return any(
@@ -186,6 +200,6 @@ def is_ordered_elsewhere(timeline: Timeline, stream: str, as_waiter: bool) -> bo
         for other in timelines(timeline.source)
         if other is not timeline
         for wait in other.waits
-        if wait.waiter != ANY
+        if wait.waiter != ANY and (wait.awaited != CALLER or wait.waiter != HOST)
         for side in [wait.waiter if as_waiter else wait.awaited]
     )

@@ -37,13 +37,15 @@ def _is_ordered(source: CppSource, call: Call, function: Function) -> bool:
     )
     if "HostToHost" in call.inside or re.search(r"DeviceSynchronize", _until_stream_work(after)):
         return True
+    if "else" in before[-80:] and f"{call.name}Async" in before[-600:]:
+        return True  # The branch for a caller without a stream.
     if "DeviceToHost" in call.inside or "FromSymbol" in call.name:
         *earlier, since_wait = _SYNCHRONIZE.split(before)
         return bool(earlier) and not _STREAM_WORK.search(since_wait.partition(";")[2])
     # Fresh memory has no earlier work to wait for, and an upload is staged before it returns.
-    target = re.findall(r"\w+", call.arguments[0].text)[-1:] if call.arguments else []
+    target = re.findall(r"(?<!\[)\b\w+", call.arguments[0].text)[-1:] if call.arguments else []
     is_fresh = target and re.search(rf"Malloc\w*\s*\([^;]*\b{target[0]}\b", before)
-    return "HostToDevice" in call.inside and bool(is_fresh)
+    return bool(is_fresh) and ("HostToDevice" in call.inside or "StreamCreate" in function.text)
 
 
 def _until_stream_work(code: str) -> str:

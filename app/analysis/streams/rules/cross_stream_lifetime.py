@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from app.analysis.streams.python.source import PythonSource
+from app.analysis.streams.python.source import PythonSource, text_of
 from app.analysis.streams.python.tensors import (
     device_inputs,
     is_recorded,
@@ -21,8 +21,8 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
             problem = f"{quoted(name)} can be freed while {quoted(block.stream)} still uses it."
             yield Hit(block.start, f"{problem} Call `record_stream` with that stream.")
         elif name := next(_results_freed_early(timeline, block), None):
-            problem = f"{quoted(name)} is allocated on {quoted(block.stream)}, and can be reused there while another stream reads it."
-            yield Hit(block.start, f"{problem} Call `record_stream` with the reader.")
+            problem = f"{quoted(name)} is made on {quoted(block.stream)} and outlives this block."
+            yield Hit(block.start, f"{problem} Call `record_stream` with the stream that reads it.")
 
 
 def _inputs_freed_early(timeline: Timeline, block: Block) -> Iterator[str]:
@@ -67,8 +67,9 @@ def _uploads(source: PythonSource, value: str) -> bool:
     """Directly, or through a function of this file."""
     callee = value.partition("(")[0].rpartition(".")[2]
     functions = (scope for scope in source.scopes if scope.name == callee and "(" in value)
-    values = (each.value for scope in functions for each in scope.assignments)
-    return is_upload(value) or any(map(is_upload, values))
+    return is_upload(value) or any(
+        is_upload(text_of(call.node)) for scope in functions for call in scope.calls
+    )
 
 
 RULE = Rule(

@@ -13,7 +13,6 @@ from app.analysis.streams.python.tensors import (
     is_on_host,
     is_read,
     is_returned,
-    is_upload,
 )
 from app.analysis.streams.rule import Example, Hit, Rule, quoted
 
@@ -22,10 +21,15 @@ _NO_DATA = re.compile(
     r"|\s*=(?!=)"
 )
 _HOST_CALL = re.compile(r"std::\w+\s*\([^;]*$|\b(?:memcpy|f?printf|fwrite|write)\s*\([^;]*$")
+_HOST_FUNCTION = re.compile(
+    r"(?:print|int|float|bool|sum|min|max|list|(?:np|numpy|torch|pickle)\.[\w.]+)\("
+)
+_PART_OF_VALUE = ("subscript", "keyword_argument", "list", "tuple")
 
 
 def _message(buffer: str, line: int) -> str:
-    return f"{quoted(buffer)} is read on line {line}, while this copy may still run. Synchronize first."
+    problem = f"{quoted(buffer)} is read on line {line}, while this copy may still run."
+    return f"{problem} Synchronize first."
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
@@ -51,8 +55,12 @@ def _reads(source: CppSource, copy: Copy, use: re.Match[str]) -> bool:
     if _NO_DATA.match(after):
         return False
     is_value = re.search(rf"&\s*{re.escape(copy.buffer)}\s*[,)]", copy.call.inside)
-    is_container = f"{copy.buffer}.data" in copy.call.inside and "_ptr" not in copy.call.inside
-    is_whole = is_container and re.search(r"(?:return|[^:]:)\s*$", before)
+    is_container = re.search(rf"{re.escape(copy.buffer)}\.(?:data|view)\w*\(", copy.call.inside)
+    # A callee that gets a stream or a handle may queue more work, or wait.
+    statement = before + source.code[use.start() : use.start() + 400].partition(";")[0]
+    is_host_code = not re.search(r"(?i)stream|handle|\bres\b|move|_back\(", statement)
+    is_passed = is_host_code and re.search(r"[(,]\s*$", before)
+    is_whole = is_container and (is_passed or re.search(r"(?:return|[^:]:)\s*$", before))
     is_element = re.match(r"\s*(?:[\[(]|->|\.(?:at|front|back|begin)\b)", after)
     return bool(is_value or is_whole or is_element or re.search(r"[=(,n]\s*\*$", before))
 
@@ -96,12 +104,22 @@ def _first_read(source: PythonSource, scope: Scope, copy: PythonCall, target: st
 
 
 def _is_read_on_host(use: Node) -> bool:
-    """A further copy on the device is in order with this one."""
-    statement = next((it for it in ancestors(use) if it.type.endswith("statement")), use)
-    code = text_of(statement)[len(text_of(statement).partition(text_of(use))[0]) :]
-    return (
-        is_read(use, any_call=True) and not is_upload(code) and ".copy_(" not in text_of(statement)
-    )
+    outer = next((it for it in ancestors(use) if it.type not in _PART_OF_VALUE), use)
+    code = text_of(outer)
+    if outer.type == "argument_list":
+        return bool(_HOST_FUNCTION.match(text_of(outer.parent))) and "_like(" not in text_of(
+            outer.parent
+        )
+    if outer.type == "comparison_operator":
+        return " is " not in code
+    if outer.type in ("for_statement", "for_in_clause"):
+        return True
+    # A view reads nothing, and a further copy on the device is in order with this one.
+    statement = text_of(next((it for it in ancestors(use) if it.type.endswith("statement")), use))
+    name = text_of(use)
+    is_view = statement == f"{name} = {name}.numpy()"
+    goes_on = re.search(rf"{re.escape(name)}\S*?\.(?:copy_|cuda|to)\(", statement)
+    return is_read(use, any_call=True) and not is_view and not goes_on
 
 
 RULE = Rule(

@@ -15,7 +15,8 @@ _IN_PLACE = ("copy_", "fill_", "zero_", "add_", "mul_", "random_", "normal_", "u
 
 
 def _message(buffer: str, line: int) -> str:
-    return f"{quoted(buffer)} is rewritten on line {line}, while this copy may still read it. Wait for the copy first."
+    problem = f"{quoted(buffer)} is rewritten on line {line}, while this copy may still read it."
+    return f"{problem} Wait for the copy first."
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:

@@ -24,7 +24,8 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
             for use in _early_uses(timeline, block, name, at)
         )
         if use := min(uses, key=lambda node: node.start_byte, default=None):
-            problem = f"{quoted(text_of(use))} comes from {quoted(block.stream)}, which nothing has waited for."
+            name, stream = quoted(text_of(use)), quoted(block.stream)
+            problem = f"{name} comes from {stream}, which nothing has waited for."
             yield Hit(use.start_byte, f"{problem} Call `wait_stream` first.")
 
 

@@ -19,7 +19,7 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
     for timeline, block in side_blocks(source):
         for name, use, made in device_inputs(timeline, block):
             if _is_unordered(timeline, block, use, made):
-                problem = f"{quoted(block.stream)} reads {quoted(name)} without waiting for the stream that made it."
+                problem = f"{quoted(block.stream)} may read {quoted(name)} before it is computed."
                 yield Hit(block.start, f"{problem} Call `wait_stream` first.")
                 break
 

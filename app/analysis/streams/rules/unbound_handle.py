@@ -1,8 +1,9 @@
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from app.analysis.streams.cpp.source import CppSource, Function
-from app.analysis.streams.cpp.stray import Need, is_program, need_at, stray
+from app.analysis.streams.cpp.source import CppSource
+from app.analysis.streams.cpp.stray import is_program, stray
 from app.analysis.streams.rule import Example, Hit, Rule, quoted
 
 _CREATE = re.compile(
@@ -17,27 +18,27 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
         if not function or not found or not call.inside.strip().startswith("&"):
             continue
         library, handle = found[found.lastindex or 1], call.arguments[0].text.lstrip("& ")
-        if re.search(rf"(?i){library}_?set_?stream|(?<!\w)set_?\w*stream\s*\(", source.code):
+        if _may_be_bound(source, library, re.escape(handle)):
             continue
-        name = re.escape(handle)
-        is_used = re.search(
-            rf"{library}(?!_?[Dd]estroy|_?[SsGg]et)\w+\s*\(\s*{name}\s*,", source.code
-        )
-        has_stream = need_at(source, call.start) == Need.FUNCTION or "StreamCreate" in function.text
         problem = f"{quoted(handle)} is never bound to a stream, so it works on the default one."
-        if (
-            has_stream
-            and not re.search(rf"return\s+{name}\b", function.text)
-            and (is_used or _is_own(source, function))
-        ):
+        work = rf"\b{library}(?!_?[Dd]estroy|_?[SsGg]et)\w+\s*\(\s*{re.escape(handle)}\s*,"
+        # Nothing outside a program can bind a handle that it makes together with a stream.
+        if is_program(source) and "StreamCreate" in function.text:
             yield Hit(call.start, f"{problem} Set its stream.")
-        elif is_used:
-            yield from stray(source, call.start, problem)
+        elif re.search(work, source.code):
+            for hit in stray(source, call.start, problem):
+                yield replace(hit, message=f"{problem} Set its stream.")
 
 
-def _is_own(source: CppSource, function: Function) -> bool:
-    """Nothing outside a program's file can bind the handles that it makes."""
-    return is_program(source) and "StreamCreate" in function.text
+def _may_be_bound(source: CppSource, library: str, handle: str) -> bool:
+    """Here, by whoever it is returned to, or by a wrapper that gets it along with a stream."""
+    signs = (
+        rf"{library}_?set_?stream",
+        r"\bset_?\w*stream\s*\(",
+        rf"return\s+{handle}\b",
+        rf"[(,]\s*{handle}\s*,[^;]*stream",
+    )
+    return bool(re.search("|".join(signs), source.code, re.IGNORECASE))
 
 
 RULE = Rule(

@@ -6,15 +6,19 @@ from app.analysis.streams.python.tensors import is_upload
 from app.analysis.streams.python.timeline import CALLER, Timeline, timelines
 from app.analysis.streams.rule import Example, Hit, Rule, quoted
 
-_ALLOCATES = re.compile(r"torch\.(?:empty|zeros|ones|full|cat|stack)\w*\(|.*\.clone\(\)$")
+_ALLOCATES = re.compile(
+    r"torch\.(?:empty|zeros|ones|full|cat|stack|matmul)\w*\(|.*\.(?:clone|sort|sum)\([^()]*\)$"
+)
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
+    if not any(timeline.blocks for timeline in timelines(source)):
+        return  # With one stream there is nothing else to record.
     for timeline in timelines(source):
         for call in timeline.scope.calls:
             if call.name == "record_stream" and call.first and _records_own_stream(timeline, call):
-                problem = f"{quoted(call.receiver)} was allocated on this stream, so recording it does nothing."
-                yield Hit(call.start, f"{problem} Record the stream that uses it.")
+                problem = f"{quoted(call.receiver)} was made on this stream, so this does nothing."
+                yield Hit(call.start, f"{problem} Record the other stream that uses it.")
 
 
 def _records_own_stream(timeline: Timeline, call: Call) -> bool:

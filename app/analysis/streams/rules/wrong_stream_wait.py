@@ -20,7 +20,7 @@ def _check_wait_after(timeline: Timeline, block: Block) -> Iterator[Hit]:
     if not later or timeline.source.code[block.end : later[0].call.start].strip():
         return
     wait = later[0]
-    is_idle = timeline.is_side(wait.awaited) and all(
+    is_idle = timeline.is_side(wait.awaited, block.end) and all(
         wait.awaited != it.stream for it in timeline.blocks
     )
     is_awaited = any(
@@ -29,8 +29,8 @@ def _check_wait_after(timeline: Timeline, block: Block) -> Iterator[Hit]:
     # Two attributes are two streams. A local name may be an alias.
     are_distinct = "." in wait.awaited and "." in block.stream
     if wait.waiter in (CALLER, HOST) and is_idle and are_distinct and not is_awaited:
-        problem = f"This waits for {quoted(wait.awaited)}, but the work above is on {quoted(block.stream)}."
-        yield Hit(wait.call.start, problem)
+        awaited, busy = quoted(wait.awaited), quoted(block.stream)
+        yield Hit(wait.call.start, f"This waits for {awaited}, but the work above is on {busy}.")
 
 
 RULE = Rule(
