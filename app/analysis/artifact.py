@@ -1,13 +1,15 @@
 """Reads one artifact or upload: coverage, test results and the shard runner's own files."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from tempfile import TemporaryFile
 from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
+from pyroaring import BitMap
 
 from app.analysis.archive import Member, members
+from app.analysis.codecov_upload import parse_upload
 from app.analysis.coverage import SNIFF_BYTES, Reading
 from app.analysis.coverage.reading import read_members
 from app.analysis.junit import is_junit, read_junit
@@ -16,6 +18,7 @@ from app.analysis.text import decode
 from app.model.errors import BadInput
 from app.model.manifest import MANIFEST_FILE, TRIALS_FILE, Manifest, Trial
 from app.model.tests import TestResult
+from app.model.uploads import Packaging
 
 MOST_JSON_BYTES = 2**18
 
@@ -29,6 +32,7 @@ class Contents:
     manifest: Manifest | None = None
     trials: tuple[Trial, ...] = ()
     problems: tuple[str, ...] = ()
+    ignored_lines: Mapping[str, BitMap] = field(default_factory=dict)  # by the repository's path
 
 
 def read_artifact(path: str, name: str) -> Contents:
@@ -40,6 +44,21 @@ def read_artifact(path: str, name: str) -> Contents:
         return Contents(
             read_members(found, f"{name}/"), tests, manifest, trials or (), tuple(problems)
         )
+
+
+def read_upload(path: str, name: str, packaging: Packaging) -> Contents:
+    with open(path, "rb") as file:
+        if packaging == Packaging.FILE:
+            found = members(name, file)
+            tests, problems = read_test_results(found)
+            is_one_junit = bool(tests or problems) and not found[0].in_zip
+            coverage = Reading() if is_one_junit else read_members(found, f"{name}/")
+            problems += [] if coverage or tests or problems else ["it holds no report"]
+            return Contents(coverage, tests, problems=tuple(problems))
+        upload = parse_upload(file.read())
+    tests, problems = read_test_results(upload.test_results)
+    coverage = Reading() if upload.test_results else upload.read_coverage()
+    return Contents(coverage, tests, problems=tuple(problems), ignored_lines=upload.ignored_lines)
 
 
 def read_test_results(found: Iterable[Member]) -> tuple[tuple[TestResult, ...], list[str]]:

@@ -1,12 +1,4 @@
-"""Reads the body that `codecov-cli` sends to the upload address it was given.
-
-upload = parse_upload(body)               # BadInput if the body as a whole is unusable
-reading = upload.read_coverage()
-mapped = PathMapper(upload.repository_paths, fixes).map(reading.reports)
-files = upload.without_ignored_lines(mapped.files)
-for member in upload.test_results:        # `archive.Member`s, unpacked as they are read
-    junit = member.chunks()
-"""
+"""Reads the body that `codecov-cli` sends to the upload address it was given."""
 
 import base64
 import io
@@ -36,20 +28,19 @@ _NO_REPORT = BrokenReport("upload", "it holds no coverage report")
 class Upload:
     coverage: tuple[Member, ...]
     test_results: tuple[Member, ...]
-    repository_paths: tuple[str, ...]
     ignored_lines: Mapping[str, BitMap]
 
     def read_coverage(self) -> Reading:
         """The client sends whatever has a likely name, so what is no report is passed over."""
         return read_members(self.coverage) or Reading(broken=(_NO_REPORT,))
 
-    def without_ignored_lines(self, files: Files) -> Files:
-        """Drop the blank and brace-only lines that the client found, as Codecov does."""
-        ignored = self.ignored_lines
-        return merge(
-            {path: coverage.without(ignored[path]) if path in ignored else coverage}
-            for path, coverage in files.items()
-        )
+
+def without_lines(files: Files, ignored: Mapping[str, BitMap]) -> Files:
+    """Drop the blank and brace-only lines that the client found, as Codecov does."""
+    return merge(
+        {path: coverage.without(ignored[path]) if path in ignored else coverage}
+        for path, coverage in files.items()
+    )
 
 
 def parse_upload(body: bytes) -> Upload:
@@ -64,7 +55,6 @@ def parse_upload(body: bytes) -> Upload:
         upload = Upload(
             _files(document.get("coverage_files") or [], allowance),
             _files(document.get("test_results_files") or [], allowance),
-            tuple(path.strip() for path in document.get("network_files") or () if path),
             _ignored_lines((document.get("report_fixes") or {}).get("value") or {}),
         )
     except KeyError as error:

@@ -1,12 +1,9 @@
 import argparse
-import asyncio
 import json
 from dataclasses import asdict
 
-from app.server.settings import load_settings
-from app.server.storage import opened_storage
+from app.cli.database import in_transaction
 from app.store import deliveries
-from app.store.database import Database
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,18 +11,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with opened_storage(load_settings()) as storage:
-        counts = asyncio.run(_count(Database(storage.url)))
+    counts = in_transaction(deliveries.counts)
     if args.json:
         print(json.dumps({"deliveries": asdict(counts)}))
-    else:
-        print("Deliveries:", ", ".join(f"{n:,} {state}" for state, n in asdict(counts).items()))
+        return 0
+    print("Deliveries:", ", ".join(f"{n:,} {state}" for state, n in asdict(counts).items()))
+    if counts.failed:
+        print("`warpwatch deliveries list` says why they failed.")
     return 0
-
-
-async def _count(database: Database) -> deliveries.DeliveryCounts:
-    try:
-        async with database.snapshot() as connection:
-            return await deliveries.counts(connection)
-    finally:
-        await database.close()

@@ -7,6 +7,7 @@ from datetime import datetime
 from githubkit import AppAuthStrategy
 
 from app.github import payloads
+from app.github.oidc import Issuer
 from app.github.repo import RepoApi
 from app.github.session import Clock, Session
 from app.model.facts import Installation, Repository
@@ -34,6 +35,7 @@ class GitHubApp:
         self._auth = AppAuthStrategy(credentials.app_id, credentials.private_key)
         self._now = now
         self.session = Session(api_url, self._auth, now)
+        self.issuer = Issuer(self.session.api_url, now)
         self._installations: dict[int, Session] = {}
         self._slug: str | None = None
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import structlog
 
 from app.intake import follow_up
+from app.intake.bodies import parse_json
 from app.intake.events import Event, News, read_event
-from app.intake.webhook import parse_json
 from app.model.tasks import Onboard, Reconcile, Task
 from app.publish.context import Services
 from app.store import deliveries, facts, ledger, pulls, queue, repos

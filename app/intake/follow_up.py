@@ -1,7 +1,7 @@
 """What new results call for: a log to read, a run to collect, a pull request to look at."""
 
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from app.model.ci import Check, Conclusion, Job, Run, Status
 from app.model.tasks import CollectRun, ReadLog, Reconcile, Task
@@ -33,12 +33,14 @@ async def affected_by(
 ) -> None:
     """Queue a look at the pull requests whose head, or whose base, has something new."""
     numbers = [number for _, _, number in await pulls.open_at(connection, [(repo_id, sha)])]
-    tasks: list[tuple[Task, Pace]] = [(Reconcile(repo_id, number), pace) for number in numbers]
+    await queue.add(connection, *(Reconcile(repo_id, number) for number in numbers), pace=pace)
     if run and run.of_branch:
-        since = run.created_at - ACTIVE_FOR
-        waiting = await pulls.awaiting_base(connection, repo_id, run.head_branch, since)
-        tasks += [(Reconcile(repo_id, number), queue.COALESCED) for number in waiting]
-    await queue.add_each(connection, tasks)
+        await base_has_news(connection, repo_id, run.head_branch, run.created_at)
+
+
+async def base_has_news(connection: Connection, repo_id: int, branch: str, at: datetime) -> None:
+    waiting = await pulls.awaiting_base(connection, repo_id, branch, at - ACTIVE_FOR)
+    await queue.add(connection, *(Reconcile(repo_id, it) for it in waiting), pace=queue.COALESCED)
 
 
 def _to_fetch(result: Job | Run | Check) -> Iterator[tuple[Task, Pace]]:

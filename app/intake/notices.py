@@ -1,11 +1,11 @@
 """Anyone can open an issue. It counts only if a maintainer made or labelled it."""
 
-from app.intake.follow_up import ACTIVE_FOR
+from app.intake.follow_up import base_has_news
 from app.model.facts import Issue
 from app.model.people import Role
-from app.model.tasks import Reconcile, VetIssue
+from app.model.tasks import VetIssue
 from app.publish.context import Repo
-from app.store import history, pulls, queue
+from app.store import history
 
 # Labels such as `triaged` or `invalid` are no endorsement.
 ENDORSING_LABELS = ("skipped", "disabled", "unstable", "flaky")
@@ -17,13 +17,9 @@ async def vet_issue(repo: Repo, task: VetIssue) -> None:
     if issue is None:
         return
     trusted = issue.open and await _has_maintainer_behind_it(repo, issue)
-    branch, since = repo.repository.default_branch, repo.now() - ACTIVE_FOR
     async with repo.database.transaction() as connection:
         await history.record_vetting(connection, issue, trusted)
-        numbers = await pulls.awaiting_base(connection, repo.id, branch, since)
-        await queue.add(
-            connection, *(Reconcile(repo.id, it) for it in numbers), pace=queue.COALESCED
-        )
+        await base_has_news(connection, repo.id, repo.repository.default_branch, repo.now())
 
 
 async def _has_maintainer_behind_it(repo: Repo, issue: Issue) -> bool:

@@ -4,14 +4,18 @@ import asyncio
 from collections.abc import Sequence
 
 from app.analysis.artifact import Contents
+from app.analysis.codecov_upload import without_lines
 from app.analysis.coverage import Mapped, PathMapper, Reading
+from app.github.errors import Refused
 from app.model.ci import Artifact, Job, Run
+from app.model.coverage import BrokenReport
 from app.model.coverage_records import CoverageRecord
 from app.model.evidence import Execution, Reported, Slot
 from app.model.tests import Outcome
 from app.publish.context import Repo
 from app.store import artifacts, coverage, test_results
 from app.store.test_results import Origin
+from app.store.uploads import Upload
 from app.verdict.artifacts import shard_name
 from app.verdict.gpu_jobs import looks_like_gpu, uses_gpu
 
@@ -33,7 +37,7 @@ class ReportKeeper:
         reported, name = _reported(contents), shard_name(artifact)
         on_gpu = self._on_gpu(job, reported) if job else looks_like_gpu(name, "")
         source = f"artifact:{artifact.id}"
-        mapped = await self.map_paths(contents.coverage)
+        mapped = await self._map_paths(contents.coverage)
         async with self._repo.database.transaction() as connection:
             if contents.tests:
                 origin = Origin(
@@ -77,7 +81,49 @@ class ReportKeeper:
                 problem=problem,
             )
 
-    async def map_paths(self, reading: Reading) -> Mapped:
+    async def keep_upload(
+        self, upload: Upload, contents: Contents, job: Job | None, base_branch: str | None
+    ) -> None:
+        admitted, source = upload.admission, f"upload:{upload.id}"
+        on_gpu = self._on_gpu(job, Reported()) if job else looks_like_gpu(admitted.name, "")
+        mapped = await self._map_paths(contents.coverage)
+        problems = (BrokenReport(admitted.name, each) for each in contents.problems[:3])
+        broken = (*contents.coverage.broken, *problems)
+        async with self._repo.database.transaction() as connection:
+            if contents.tests:
+                origin = Origin(
+                    upload.repo_id,
+                    source,
+                    admitted.sha,
+                    base_branch,
+                    job_id=job.id if job else None,
+                    family=job.family if job else admitted.name,
+                    hardware=job.hardware if job else "",
+                    on_gpu=on_gpu,
+                    created_at=upload.created_at,
+                )
+                await test_results.save(connection, origin, contents.tests)
+            if contents.coverage or broken:
+                record = CoverageRecord(
+                    upload.repo_id,
+                    source,
+                    admitted.sha,
+                    trusted=admitted.trusted,
+                    workflow="",
+                    name=admitted.name,
+                    identified=admitted.identified,
+                    created_at=upload.created_at,
+                    run_id=admitted.run_id,
+                    job_id=admitted.job_id,
+                    flags=admitted.flags,
+                    on_gpu=on_gpu,
+                    broken=broken,
+                    unmapped=mapped.unmapped[:MOST_UNMAPPED],
+                )
+                files = without_lines(mapped.files, contents.ignored_lines)
+                await coverage.save(connection, record, files)
+
+    async def _map_paths(self, reading: Reading) -> Mapped:
         if not reading.reports:
             return Mapped({}, ())
         mapped = await self._map(reading, self._sha)
@@ -88,10 +134,18 @@ class ReportKeeper:
 
     async def _map(self, reading: Reading, *refs: str) -> Mapped:
         for ref in set(refs) - self._trees.keys():
-            self._trees[ref] = list((await self._repo.github.contents.tree(ref)).blobs)
+            self._trees[ref] = await self._paths_at(ref)
         paths = [path for ref in refs for path in self._trees[ref]]
         fixes = self._repo.settings.codecov.fixes
         return await asyncio.to_thread(lambda: PathMapper(paths, fixes).map(reading.reports))
+
+    async def _paths_at(self, ref: str) -> list[str]:
+        try:
+            return list((await self._repo.github.contents.tree(ref)).blobs)
+        except Refused as refusal:
+            if refusal.missing or refusal.status == 422:
+                return []  # An upload can name any commit.
+            raise
 
     def _on_gpu(self, job: Job, reported: Reported) -> bool:
         return uses_gpu(Slot((Execution(job, reported=reported),), job.id), self._repo.policy.jobs)

@@ -1,14 +1,12 @@
 """`POST /webhook`: check the signature, commit, and only then answer."""
 
 import hmac
-import json
 import re
-from typing import Any
 
-import orjson
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, Response
+from starlette.requests import Request
+from starlette.responses import Response
 
+from app.intake.bodies import parse_json, read_body, refusal
 from app.intake.inbox import Inbox, NotStored
 from app.publish.context import Services
 from app.store.deliveries import Delivery
@@ -48,34 +46,3 @@ class Webhook:
         except NotStored:
             return refusal(503, "The database is unavailable, so nothing was stored.")
         return Response(status_code=202)
-
-
-async def read_body(request: Request, most_bytes: int) -> bytes | None:
-    """None past the limit, as soon as that is known."""
-    if int(request.headers.get("content-length", 0)) > most_bytes:
-        return None
-    chunks = []
-    try:
-        async for chunk in request.stream():
-            chunks.append(chunk)
-            most_bytes -= len(chunk)
-            if most_bytes < 0:
-                return None
-    except ClientDisconnect:
-        return b""
-    return b"".join(chunks)
-
-
-def parse_json(body: bytes) -> Any:
-    try:
-        return orjson.loads(body)
-    except orjson.JSONDecodeError:
-        # orjson refuses half an emoji, which a cut-off text in a real payload can end with.
-        try:
-            return json.loads(body)
-        except RecursionError:
-            raise ValueError("nested too deeply") from None
-
-
-def refusal(status: int, detail: str) -> Response:
-    return JSONResponse({"detail": detail}, status)

@@ -41,6 +41,11 @@ class TrackFlakes(RepoTask):
 
 
 @dataclass(frozen=True)
+class WatchWaived(RepoTask):
+    """See how the jobs that merges waived have done on the base branch since."""
+
+
+@dataclass(frozen=True)
 class SyncCommit(RepoTask):
     """Ask GitHub for every result on a commit."""
 
@@ -55,6 +60,11 @@ class ReadLog(RepoTask):
 @dataclass(frozen=True)
 class CollectRun(RepoTask):
     run_id: int
+
+
+@dataclass(frozen=True)
+class ReadUpload(RepoTask):
+    upload_id: int
 
 
 @dataclass(frozen=True)

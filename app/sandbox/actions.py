@@ -161,7 +161,7 @@ class Actions:
         self._hub.clock.advance_to(started + max(seems, timedelta(seconds=1)))
         del self._working[job]
         conclusion = self._keep(run, job, outcome) if outcome else "failure"
-        job.log = outcome and log_of(job, run, outcome, started, self._hub.clock.stamp())
+        job.log = log_of(job, run, outcome, started, self._hub.clock.stamp()) if outcome else None
         job.annotations += [] if outcome else [_LOST]
         self._end(repo, run, job, conclusion)
         if conclusion == "failure" and run.workflow.fail_fast:

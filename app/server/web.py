@@ -3,11 +3,13 @@
 import sqlalchemy as sa
 from fastapi import FastAPI
 from prometheus_client import CONTENT_TYPE_LATEST
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
+from app.intake.bodies import refusal
 from app.intake.inbox import Inbox
-from app.intake.webhook import Webhook, refusal
+from app.intake.uploads.routes import upload_routes
+from app.intake.webhook import Webhook
 from app.publish.context import Services
 from app.server.metrics import exposition
 from app.store import deliveries
@@ -37,7 +39,18 @@ def web_app(services: Services, inbox: Inbox, only_health: bool = False) -> Fast
     if not only_health:
         # A plain route, and the first: validation and routing would cost more than the commit.
         app.add_route("/webhook", Webhook(services, inbox).receive, ["POST"])
+        app.router.routes += upload_routes(services)
     app.add_route("/healthz", alive)
     app.add_route("/readyz", ready)
     app.add_route("/metrics", metrics)
+    app.add_exception_handler(sa.exc.OperationalError, _database_down)
+    app.add_exception_handler(ClientDisconnect, _sender_gone)
     return app
+
+
+async def _database_down(request: Request, error: Exception) -> Response:
+    return refusal(503, "The database is unavailable.")
+
+
+async def _sender_gone(request: Request, error: Exception) -> Response:
+    return refusal(400, "The request was cut short.")

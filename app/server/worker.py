@@ -13,6 +13,7 @@ import structlog
 from app.github.errors import Unavailable
 from app.intake import change, collect, logs, notices, onboard, settings, sweep
 from app.intake.drain import drain
+from app.intake.uploads.reading import read_stored_upload
 from app.model import tasks
 from app.model.tasks import RepoTask, Task
 from app.publish import flaky_issues, reconcile
@@ -39,6 +40,7 @@ _OF_A_REPO: dict[type[Task], Callable[[Repo, Any], Awaitable[None]]] = {
     tasks.SyncCommit: onboard.sync_commit,
     tasks.ReadLog: logs.read_log,
     tasks.CollectRun: collect.collect_run,
+    tasks.ReadUpload: read_stored_upload,
     tasks.ReadChange: change.read_change,
     tasks.VetIssue: notices.vet_issue,
     tasks.TrackFlakes: flaky_issues.track_flakes,

@@ -32,6 +32,14 @@ class DeliveryCounts:
     failed: int
 
 
+@dataclass(frozen=True)
+class Failure:
+    id: str
+    event: str
+    received_at: datetime
+    error: str
+
+
 async def add(driver: psycopg.AsyncConnection[Any], batch: Sequence[Delivery]) -> None:
     """One statement on an autocommit driver connection: this is the hottest path."""
     batch = sorted(batch, key=lambda each: each.id)  # Repeats on two web processes cannot deadlock.
@@ -65,6 +73,20 @@ async def finish(connection: Connection, ids: Collection[str], error: str | None
     state = DONE if error is None else FAILED
     update = deliveries.update().where(_among(ids))
     await connection.execute(update.values(state=state, error=error))
+
+
+async def failed(connection: Connection, most: int) -> list[Failure]:
+    query = sa.select(*deliveries.c["id", "event", "received_at", "error"])
+    query = query.where(_OPEN, deliveries.c.state == FAILED).order_by(deliveries.c.sequence.desc())
+    return await load_all(connection, Failure, query.limit(most))
+
+
+async def retry(connection: Connection, ids: Collection[str] | None) -> set[str]:
+    """Make these failed deliveries pending again, or all of them. Return those that were."""
+    update = deliveries.update().where(_OPEN, deliveries.c.state == FAILED)
+    update = update if ids is None else update.where(_among(ids))
+    statement = update.values(state=PENDING, error=None).returning(deliveries.c.id)
+    return set(await connection.scalars(statement))
 
 
 async def unknown(connection: Connection, ids: Collection[str]) -> set[str]:

@@ -32,7 +32,7 @@ class Selection:
                 flags=tuple(sorted({flag for each in records for flag in each.flags})),
                 on_gpu=any(each.on_gpu for each in records),
                 # Uploads that share a name cannot be told apart, only counted.
-                incomplete=len(records) < len(expected.get(name, ()))
+                incomplete=_distinct(records) < _distinct(expected.get(name, ()))
                 or any(map(self._cut_short, records)),
             )
             for name, records in self._grouped(side).items()
@@ -80,6 +80,11 @@ def _current(records: Sequence[CoverageRecord]) -> tuple[CoverageRecord, ...]:
         (each.workflow, each.name) if each.identified else each.source: each for each in records
     }
     return tuple(newest.values())
+
+
+def _distinct(records: Sequence[CoverageRecord]) -> int:
+    """A report that was sent twice is one report."""
+    return len({each.tree for each in records})
 
 
 def _names_in_several_workflows(records: Sequence[CoverageRecord]) -> set[str]:

@@ -480,6 +480,35 @@ def upgrade() -> None:
         sa.Column("title", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("repo_id", "number"),
     )
+    op.create_table(
+        "upload_chunks",
+        sa.Column("repo_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("upload_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("position", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("content", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("repo_id", "upload_id", "position"),
+    )
+    op.create_table(
+        "upload_tokens",
+        sa.Column("repo_id", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("repo_id"),
+    )
+    op.create_table(
+        "uploads",
+        sa.Column("id", sa.BigInteger(), sa.Identity(always=False), nullable=False),
+        sa.Column("repo_id", sa.BigInteger(), nullable=False),
+        sa.Column("head_sha", sa.Text(), nullable=False),
+        sa.Column("ticket", sa.LargeBinary(), nullable=False),
+        sa.Column("anonymous", sa.Boolean(), nullable=False),
+        sa.Column("admission", postgresql.JSONB(), nullable=False),
+        sa.Column("received", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("ticket", name="uploads_by_ticket"),
+    )
+    op.create_index("uploads_by_head", "uploads", ["repo_id", "head_sha"], unique=False)
+    op.create_index("deliveries_by_age", "deliveries", ["received_at"], unique=False)
     # lz4 keeps intake fast, but a server can be built without it.
     op.execute(
         "DO $$ BEGIN ALTER TABLE deliveries ALTER COLUMN body SET COMPRESSION lz4;"

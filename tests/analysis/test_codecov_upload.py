@@ -5,7 +5,7 @@ import zlib
 import pytest
 
 from app.analysis import codecov_upload
-from app.analysis.codecov_upload import parse_upload
+from app.analysis.codecov_upload import parse_upload, without_lines
 from app.model.coverage import FileCoverage
 from app.model.errors import BadInput
 
@@ -30,8 +30,9 @@ def test_coverage_comes_with_the_file_list_and_lines_to_ignore():
 
     (report,) = upload.read_coverage().reports
 
-    assert upload.repository_paths == ("pad.c",)
-    assert upload.without_ignored_lines(report.files) == {"pad.c": FileCoverage.of([1], [], [3])}
+    assert without_lines(report.files, upload.ignored_lines) == {
+        "pad.c": FileCoverage.of([1], [], [3])
+    }
 
 
 def test_test_results_are_unpacked():

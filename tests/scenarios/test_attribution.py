@@ -211,7 +211,7 @@ async def test_unstable_issue_covers_every_shard_of_its_job(repo, bot):
 
 
 async def test_repository_pattern_names_the_cause_and_secrets_are_not_stored(make_repo, bot):
-    settings = "logs:\n  patterns:\n    - regex: 'KERNEL-CHECK .* mismatch'\n      next_step: Run make golden.\n"
+    settings = "logs: {patterns: [{regex: KERNEL-CHECK .* mismatch, next_step: Run make golden.}]}"
     token = "ghp_" + "a1" * 18
     repo = await make_repo(settings=settings)
     pull = repo.open_pull({ONE: f"echo 'KERNEL-CHECK pad mismatch {token}'; echo done; exit 3"})

@@ -1,9 +1,10 @@
-"""The whole service against the sandbox, and quick jobs for stories that need no real test suite."""
+"""The whole service against the sandbox, and quick jobs in place of real test suites."""
 
 import re
 from html import unescape
 
 import pytest
+import structlog
 
 from app.cli.stage import staged
 from app.sandbox.project import Project
@@ -31,8 +32,6 @@ def _no_task_fails(request, monkeypatch):
     if "bot" not in request.fixturenames:
         yield
         return
-    import structlog
-
     failures = []
 
     def note(logger, method, event):
@@ -68,8 +67,8 @@ def failing(*tests, error="AssertionError: wrong result"):
     """A script that ends as pytest does when these tests fail."""
     lines = "".join(f"FAILED tests/test_ops.py::{test} - {error}\n" for test in tests)
     return (
-        "cat <<'END'\n=========================== short test summary info ===========================\n"
-        f"{lines}=============== {len(tests)} failed, 7 passed in 1.20s ===============\nEND\nexit 1\n"
+        "cat <<'END'\n=============== short test summary info ===============\n"
+        f"{lines}======= {len(tests)} failed, 7 passed in 1.20s =======\nEND\nexit 1\n"
     )
 
 

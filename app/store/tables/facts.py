@@ -21,6 +21,7 @@ deliveries = sa.Table(
     required("state", default="'pending'"),
     optional("error"),
     sa.Index("deliveries_open", "state", "sequence", postgresql_where=sa.text("state <> 'done'")),
+    sa.Index("deliveries_by_age", "received_at"),
 )
 
 installations = _facts(
@@ -96,6 +97,7 @@ comments = _facts(
     required("body"),
     required("created_at", Time),
     optional("pressed_on"),
+    optional("review_node"),
     sa.Index("comments_by_pull", "repo_id", "number"),
 )
 

@@ -1,0 +1,58 @@
+import argparse
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from app.analysis.codecov import parse_codecov
+from app.analysis.policy_file import parse_policy
+from app.analysis.yaml_file import MAX_YAML_BYTES
+from app.cli.inputs import opened
+from app.model.codecov import CODECOV_PATHS
+from app.model.errors import BadInput
+from app.model.settings import POLICY_PATH
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+    check = actions.add_parser("check", help="find mistakes, and keys that have no effect")
+    check.add_argument(
+        "file", metavar="FILE", nargs="?", help="default: the settings files of this checkout"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    names = [args.file] if args.file else _in_checkout()
+    if not names:
+        print("There is no settings file here, so the defaults apply.")
+    findings = 0
+    for name in names:
+        with opened(name) as file:
+            content = file.read(MAX_YAML_BYTES + 1)
+        found = list(_findings(name, content))
+        findings += len(found)
+        print(*(f"{name}: {each}" for each in found or ["fine"]), sep="\n")
+    return 1 if findings else 0
+
+
+def _in_checkout() -> list[str]:
+    codecov = [path for path in CODECOV_PATHS if Path(path).is_file()]
+    return [path for path in (POLICY_PATH, *codecov[:1]) if Path(path).is_file()]
+
+
+def _findings(name: str, content: bytes) -> Iterator[str]:
+    try:
+        yield from _checker(Path(name).name.lower())(content)
+    except BadInput as mistake:
+        yield str(mistake)
+
+
+def _checker(file_name: str) -> Callable[[bytes], list[str]]:
+    return _check_codecov if "codecov" in file_name else _check_policy
+
+
+def _check_policy(content: bytes) -> list[str]:
+    parse_policy(content)
+    return []
+
+
+def _check_codecov(content: bytes) -> list[str]:
+    return [f"line {it.line}: `{it.key}` has no effect" for it in parse_codecov(content).unused]

@@ -1,0 +1,41 @@
+"""Reads request bodies up to a limit, and words refusals."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import orjson
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+
+async def copy_body(request: Request, write: Callable[[bytes], object], most_bytes: int) -> bool:
+    """False past the limit, as soon as that is known."""
+    if int(request.headers.get("content-length", 0)) > most_bytes:
+        return False
+    async for chunk in request.stream():
+        most_bytes -= len(chunk)
+        if most_bytes < 0:
+            return False
+        write(chunk)
+    return True
+
+
+async def read_body(request: Request, most_bytes: int) -> bytes | None:
+    chunks: list[bytes] = []
+    return b"".join(chunks) if await copy_body(request, chunks.append, most_bytes) else None
+
+
+def parse_json(body: bytes) -> Any:
+    try:
+        return orjson.loads(body)
+    except orjson.JSONDecodeError:
+        # orjson refuses half an emoji, which a cut-off text in a real payload can end with.
+        try:
+            return json.loads(body)
+        except RecursionError:
+            raise ValueError("nested too deeply") from None
+
+
+def refusal(status: int, detail: str) -> Response:
+    return JSONResponse({"detail": detail}, status)

@@ -1,0 +1,1 @@
+"""Coverage and test reports that come by HTTP, from any CI."""

@@ -1,0 +1,89 @@
+"""Takes an upload in two steps: who sends what, and then the content."""
+
+from datetime import timedelta
+from tempfile import TemporaryFile
+
+from starlette.requests import Request
+
+from app.analysis.codecov_upload import MAX_UPLOAD_BYTES
+from app.github.errors import Unavailable
+from app.intake.bodies import copy_body
+from app.model.errors import BadInput
+from app.model.facts import Repository
+from app.model.tasks import ReadUpload
+from app.model.uploads import Claim, NotAdmitted, RepoToken, Sender
+from app.publish.context import Services
+from app.store import queue, repos, results, uploads
+from app.verdict.uploads import NEEDS_CREDENTIAL, Known, admit, commit_of, run_of
+
+TICKET_LASTS = timedelta(hours=1)
+MOST_BYTES_WITHOUT_CREDENTIAL = 20 * 2**20
+
+
+class Desk:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+
+    def address(self, request: Request) -> str:
+        return self._services.public_url or str(request.base_url).rstrip("/")
+
+    async def identify(self, request: Request, full_name: str) -> tuple[Repository, Sender]:
+        """To a sender without a credential, a private repository is like one that is not there."""
+        credential = request.headers.get("authorization", "").partition(" ")[2].strip()
+        sender = await self._workload(credential) if credential.count(".") == 2 else None
+        async with self._services.database.transaction() as connection:
+            known = await repos.named(connection, full_name)
+            if known is None or known.installation_id is None:
+                raise NotAdmitted(401, NEEDS_CREDENTIAL)
+            if await uploads.is_token(connection, known.repository.id, credential):
+                sender = RepoToken()
+        foreign = getattr(sender, "repo_id", known.repository.id) != known.repository.id
+        if foreign or (sender is None and (credential or known.repository.private)):
+            raise NotAdmitted(401, NEEDS_CREDENTIAL)
+        return known.repository, sender
+
+    async def announce(self, request: Request, full_name: str, claim: Claim) -> str:
+        """Return the ticket for the content."""
+        repository, sender = await self.identify(request, full_name)
+        async with self._services.database.transaction() as connection:
+            run_id = run_of(claim, sender)
+            run = await results.newest_attempt(connection, run_id) if run_id else None
+            run = run if run and run.repo_id == repository.id else None
+            commit = repository.id, commit_of(claim, run)
+            known = Known(
+                repository,
+                run,
+                heads_fork_pull=await uploads.heads_fork_pull(connection, *commit),
+                earlier_uploads=await uploads.count_on(connection, *commit, sender is None),
+            )
+            admission, now = admit(claim, sender, known), self._services.now()
+            return await uploads.announce(connection, repository.id, admission, not sender, now)
+
+    async def receive(self, request: Request, ticket: str) -> None:
+        """Returns once the content is committed. A worker reads it later."""
+        async with self._services.database.transaction() as connection:
+            upload = await uploads.of_ticket(connection, ticket)
+        if upload is None or self._services.now() - upload.created_at > TICKET_LASTS:
+            raise NotAdmitted(403, "This upload address is unknown, or over an hour old.")
+        most = MOST_BYTES_WITHOUT_CREDENTIAL if upload.anonymous else MAX_UPLOAD_BYTES
+        with TemporaryFile() as content:
+            if not await copy_body(request, content.write, most):
+                raise NotAdmitted(413, f"The upload is larger than the limit of {most >> 20} MiB.")
+            if not content.tell():
+                raise NotAdmitted(400, "The upload is empty.")
+            content.seek(0)
+            async with self._services.database.transaction() as connection:
+                await uploads.fill(connection, upload, content)
+                await queue.add(connection, ReadUpload(upload.repo_id, upload.id))
+
+    async def _workload(self, token: str) -> Sender:
+        github, audience = self._services.github, self._services.public_url
+        # The Host header is the sender's word, so a token for another service would pass by it.
+        if github is None or audience is None:
+            raise NotAdmitted(401, "OIDC needs the App's credentials and WARPWATCH_PUBLIC_URL.")
+        try:
+            return await github.issuer.workload(token, audience)
+        except BadInput as error:
+            raise NotAdmitted(401, f"The OIDC token is not valid: {error}.") from None
+        except Unavailable as error:
+            raise NotAdmitted(503, f"{error}.") from None

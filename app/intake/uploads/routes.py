@@ -1,0 +1,127 @@
+"""The upload routes: ours, and those that codecov-cli expects."""
+
+import re
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from app.intake.bodies import parse_json, read_body, refusal
+from app.intake.uploads.desk import Desk
+from app.model.uploads import Claim, NotAdmitted, Packaging
+from app.publish.context import Services
+
+MOST_ANNOUNCEMENT_BYTES = 2**18
+
+Name = Annotated[str, StringConstraints(max_length=200, pattern=r"^[^\x00]*$")]
+Handler = Callable[[Desk, Request], Awaitable[Response]]
+
+
+class _Fields(BaseModel):
+    sha: Annotated[str, StringConstraints(pattern=r"^[0-9a-fA-F]{40}([0-9a-fA-F]{24})?$")]
+    name: Name | None = None
+    shard: Name | None = None
+    flags: list[Name] | None = Field(default=None, max_length=20)
+    ci_url: str | None = None
+
+    def claim(self, packaging: Packaging) -> Claim:
+        run = re.search(r"/actions/runs/([0-9]{1,18})\b", self.ci_url or "")
+        flags = {flag.strip() for each in self.flags or () for flag in each.split(",")} - {""}
+        return Claim(
+            packaging,
+            self.sha.lower(),
+            self.name or "",
+            tuple(sorted(flags)),
+            self.shard or "",
+            int(run[1]) if run else None,
+        )
+
+
+def upload_routes(services: Services) -> list[Route]:
+    desk = Desk(services)
+
+    def route(method: str, path: str, handler: Handler) -> Route:
+        async def endpoint(request: Request) -> Response:
+            try:
+                return await handler(desk, request)
+            except NotAdmitted as refused:
+                return refusal(refused.status, str(refused))
+            except ValidationError as invalid:
+                error = invalid.errors()[0]
+                return refusal(400, f"`{error['loc'][0]}`: {error['msg']}.")
+
+        return Route(path, endpoint, methods=[method], name=handler.__name__)
+
+    of_repo = "/upload/{service}/{slug}"
+    codecov = {
+        f"{of_repo}/commits": _agree,
+        f"{of_repo}/commits/{{sha}}/reports": _agree,
+        f"{of_repo}/commits/{{sha}}/upload-complete": _agree,
+        f"{of_repo}/commits/{{sha}}/empty-upload": _agree,
+        f"{of_repo}/commits/{{sha}}/reports/{{code}}/uploads": _announce,
+        f"{of_repo}/upload-coverage": _announce,
+        "/upload/test_results/v1": _announce,
+    }
+    return [
+        route("POST", "/upload/reports/{owner}/{repo}/{sha}", _file),
+        route("PUT", "/upload/content/{ticket}", _content),
+        # The client keeps a slash that ends its --enterprise-url.
+        *(route("POST", slash + at, it) for at, it in codecov.items() for slash in ("", "/")),
+    ]
+
+
+async def _file(desk: Desk, request: Request) -> Response:
+    path, query = request.path_params, request.query_params
+    fields = _Fields(sha=path["sha"], shard=query.get("shard"), flags=query.getlist("flag"))
+    full_name = _repository(f"{path['owner']}/{path['repo']}")
+    ticket = await desk.announce(request, full_name, fields.claim(Packaging.FILE))
+    await desk.receive(request, ticket)
+    return JSONResponse({"status": "stored"}, 202)
+
+
+async def _agree(desk: Desk, request: Request) -> Response:
+    """Steps that we need nothing from. A wrong token should fail early all the same."""
+    await desk.identify(request, _repository(request.path_params["slug"]))
+    reply = {
+        "result": "warpwatch learns from base which reports to expect.",
+        "non_ignored_files": [],
+    }
+    return JSONResponse(reply, 201 if request.url.path.endswith(("commits", "reports")) else 200)
+
+
+async def _announce(desk: Desk, request: Request) -> Response:
+    said = await _json_object(request) | request.path_params
+    sha = said.get("sha") or said.get("commitid") or said.get("commit")
+    claim = _Fields.model_validate(said | {"sha": sha}).claim(Packaging.CODECOV)
+    ticket = await desk.announce(request, _repository(said.get("slug")), claim)
+    location = f"{desk.address(request)}/upload/content/{ticket}"
+    return JSONResponse({"raw_upload_location": location}, 201)
+
+
+async def _content(desk: Desk, request: Request) -> Response:
+    await desk.receive(request, request.path_params["ticket"])
+    return Response()
+
+
+async def _json_object(request: Request) -> dict[str, Any]:
+    body = await read_body(request, MOST_ANNOUNCEMENT_BYTES)
+    if body is None:
+        limit = MOST_ANNOUNCEMENT_BYTES >> 10
+        raise NotAdmitted(413, f"The request is larger than the limit of {limit} KiB.")
+    try:
+        said = parse_json(body)
+    except ValueError:
+        said = None
+    if not isinstance(said, dict):
+        raise NotAdmitted(400, "The body is not a JSON object.")
+    return said
+
+
+def _repository(slug: object) -> str:
+    full_name = str(slug).replace("::::", "/")
+    if not re.fullmatch(r"[\w.-]{1,100}/[\w.-]{1,100}", full_name, re.ASCII):
+        raise NotAdmitted(400, "The repository must be named as OWNER/REPO.")
+    return full_name

@@ -1,0 +1,67 @@
+"""Who may upload what. Trust comes from the credential, never from the branch that is named."""
+
+from dataclasses import dataclass
+
+from app.model.ci import BRANCH_EVENTS, Run
+from app.model.facts import Repository
+from app.model.uploads import Admission, Claim, NotAdmitted, RepoToken, Sender, Workload
+
+MOST_PER_COMMIT = 1000
+MOST_PER_COMMIT_WITHOUT_CREDENTIAL = 50
+NEEDS_CREDENTIAL = (
+    "This upload needs the repository's token (`warpwatch token OWNER/REPO`) or an Actions OIDC "
+    "token. Only a fork's open pull request to a public repository may upload without one."
+)
+
+
+@dataclass(frozen=True)
+class Known:
+    """What we have recorded about the commit that an upload is for."""
+
+    repository: Repository
+    run: Run | None
+    heads_fork_pull: bool
+    earlier_uploads: int  # with a credential if this one has one, and otherwise without
+
+
+def run_of(claim: Claim, sender: Sender) -> int | None:
+    return sender.run_id if isinstance(sender, Workload) else claim.run_id
+
+
+def commit_of(claim: Claim, run: Run | None) -> str:
+    """A `pull_request` run may name the merge that it tested. Its results belong to the head."""
+    return run.head_sha if run and run.event == "pull_request" else claim.sha
+
+
+def admit(claim: Claim, sender: Sender, known: Known) -> Admission:
+    sha = commit_of(claim, known.run)
+    trusted = _is_trusted(sha, sender, known)
+    most = MOST_PER_COMMIT if sender else MOST_PER_COMMIT_WITHOUT_CREDENTIAL
+    if known.earlier_uploads >= most:
+        raise NotAdmitted(429, f"This commit has reached the limit of {most:,} uploads.")
+    return Admission(
+        claim.packaging,
+        sha,
+        # A name may hold a build's number, and then no other commit would have it. Flags last.
+        name=claim.shard or "+".join(claim.flags) or claim.name or "upload",
+        flags=claim.flags,
+        # A stranger may add to a shard's report, but not take its place.
+        identified=bool(claim.shard) and sender is not None,
+        trusted=trusted,
+        run_id=known.run.id if known.run and known.run.head_sha == sha else None,
+        job_id=sender.job_id if isinstance(sender, Workload) else None,
+    )
+
+
+def _is_trusted(sha: str, sender: Sender, known: Known) -> bool:
+    match sender:
+        case RepoToken():
+            return True
+        case Workload() if sender.repo_id != known.repository.id:
+            raise NotAdmitted(401, NEEDS_CREDENTIAL)
+        case Workload():
+            # `pull_request_target` and `workflow_run` tokens name base, and may run a fork's code.
+            return sender.event in BRANCH_EVENTS and sender.sha == sha
+    if known.repository.private or not known.heads_fork_pull:
+        raise NotAdmitted(401, NEEDS_CREDENTIAL)
+    return False
