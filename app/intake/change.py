@@ -48,7 +48,7 @@ async def _read(repo: Repo, pull: PullRequest) -> Change | None:
         await facts.save(connection, [merge_base])
         if not await results.runs_on(connection, repo.id, merge_base.sha):
             await queue.add(connection, SyncCommit(repo.id, merge_base.sha))
-    hazards, not_linted, *removed = await find_hazards(repo, pull, merge_base.sha, diff)
+    hazards, not_linted, removed = await find_hazards(repo, pull, merge_base.sha, diff)
     async with repo.database.transaction() as connection:
         earlier = await pulls.earlier_fixes(connection, repo.id, set(map(place_of, hazards)))
     return Change(
@@ -58,7 +58,7 @@ async def _read(repo: Repo, pull: PullRequest) -> Change | None:
         hazards=tuple(hazards),
         not_linted=tuple(not_linted),
         added_tests=tuple(await _added_tests(repo, pull, diff)),
-        fixed_places=tuple(sorted(set(map(place_of, removed[0] if removed else ())))),
+        fixed_places=tuple(sorted(set(map(place_of, removed)))),
         earlier_fixes=tuple(earlier),
     )
 

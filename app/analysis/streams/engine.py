@@ -12,6 +12,7 @@ from app.analysis.streams.options import Options
 from app.analysis.streams.python.source import PythonSource
 from app.analysis.streams.rule import Hit, Rule
 from app.analysis.streams.rules import RULES
+from app.analysis.streams.screening import may_hit_cpp, may_hit_python
 from app.analysis.streams.suppressions import Suppressions
 from app.model.errors import BadInput
 from app.model.hazard import Hazard
@@ -19,15 +20,6 @@ from app.model.hazard import Hazard
 MAX_SOURCE_BYTES = 8 * 2**20
 
 _SUFFIX = re.compile(r"\.(?:cuh?|cuinc|hip|c|cc|hh?|[ch](?:pp|xx|\+\+)|in[lc]|[it]pp|py)$", re.I)
-# No rule can hit a file without one of these, and most files have none.
-_CPP_SIGNS = re.compile(
-    r"<< ?<(?!<)|Stream|cuda_stream|current_?stream|Mem(?:cpy|set)|Async|Launch|LAUNCH_|Guard"
-    r"|cub::|namespace cub|thrust::|cutlass::|raft::|Create|fftPlan|rocblas_|EventRecord|nccl"
-    r"|update_?[hH]ost"
-)
-_PYTHON_SIGNS = re.compile(
-    r"_stream\(|stream\((?<![a-z]stream\()|Stream\(|StreamContext|blocking ?= ?(?:True|False)"
-)
 
 
 @dataclass(frozen=True)
@@ -88,8 +80,8 @@ def rule_named(name: str) -> Rule:
 
 def _read(path: str, text: str, options: Options) -> CppSource | PythonSource | None:
     is_python = path.lower().endswith(".py")
-    signs = _PYTHON_SIGNS if is_python else _CPP_SIGNS
-    if not signs.search(text) and not any(name in text for name in options.helpers.names):
+    may_hit = may_hit_python if is_python else may_hit_cpp
+    if not may_hit(text) and not any(name in text for name in options.helpers.names):
         return None
     return (PythonSource if is_python else CppSource)(path, text, options.helpers)
 

@@ -1,6 +1,7 @@
 """Asynchronous copies between the host and a device, and what the host does next."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,8 +10,11 @@ from app.analysis.streams.cpp.source import Call, CppSource, Function
 from app.analysis.streams.cpp.streams import is_stream
 
 _COPY = re.compile(
-    r"(?:cuda|hip|cu)Memcpy(?:DtoH|HtoD|FromSymbol)?Async|copy(?:_async|_matrix)?|update_?(?:[hH]ost|[dD]evice)"
+    r"(?:cuda|hip|cu)Memcpy(?:DtoH|HtoD|FromSymbol)?Async|copy(?:_async|_matrix)?"
+    r"|copyAsync|update_?(?:[hH]ost|[dD]evice)(?:Async)?"
 )
+_TENSOR_COPY = re.compile("to")
+_TENSOR_TARGET = re.compile(r"(\w+)\s*=\s*[\w.]+\.$")
 _TO_HOST = re.compile(r"DeviceToHost|DtoH|update_?[hH]ost")
 _TO_DEVICE = re.compile(r"HostToDevice|HtoD|update_?[dD]evice")
 _BUFFER = re.compile(
@@ -35,6 +39,11 @@ def copies_to_host(source: CppSource) -> Iterator[Copy]:
             is_told = "Memcpy" in call.name and "Default" not in direction
             if _TO_HOST.search(direction) or (not is_told and _is_on_host(function, target)):
                 yield Copy(call, function, target)
+    for call in source.calls(_TENSOR_COPY) if "kCPU" in source.code else ():
+        variable = _TENSOR_TARGET.search(source.statement_before(call.start))
+        texts = [each.text for each in call.arguments]
+        if call.function and variable and "kCPU" in call.inside and texts[1:2] == ["true"]:
+            yield Copy(call, call.function, variable[1])
 
 
 def copies_from_pinned(source: CppSource) -> Iterator[Copy]:
@@ -42,7 +51,7 @@ def copies_from_pinned(source: CppSource) -> Iterator[Copy]:
         if origin and _TO_DEVICE.search(call.name + call.inside):
             name = re.escape(origin)
             pinned = rf"(?:MallocHost|HostAlloc|HostMalloc|HostRegister)\s*\([^,;]*\b{name}\b"
-            if re.search(pinned, source.code):
+            if "pinned" in origin.lower() or re.search(pinned, source.code):
                 yield Copy(call, function, origin)
 
 
@@ -76,7 +85,8 @@ def _is_on_host(function: Function, buffer: str) -> bool:
 def next_wait(source: CppSource, start: int, end: int) -> int:
     """Where the host next waits for the device, or `end`."""
     waits = source.once(_waits)
-    return min(end, next((at for at in waits if at >= start), end))
+    index = bisect_left(waits, start)
+    return min([end, *waits[index : index + 1]])
 
 
 def _waits(source: CppSource) -> list[int]:

@@ -19,10 +19,12 @@ from app.analysis.streams.cpp.brackets import TEMPLATE_ARGUMENTS, pair_brackets,
 from app.analysis.streams.cpp.preprocess import Macro, preprocess
 from app.analysis.streams.lines import Lines
 from app.analysis.streams.options import Helpers
+from app.analysis.streams.screening import limit_cpp_function, limit_cpp_sites
 
 T = TypeVar("T")
 
-_CALL = re.compile(rf"\b([A-Za-z_]\w*+)\s*+(?:{TEMPLATE_ARGUMENTS}\s*+)?\(")
+# The brackets of a launch are no template arguments, and the calls inside them count.
+_CALL = re.compile(rf"\b([A-Za-z_]\w*+)\s*+(?:(?!<<){TEMPLATE_ARGUMENTS}\s*+)?\(")
 _QUALIFIER = re.compile(r"(?<!\w)(?:\w++(?:\(\))?\s*+(?:::|\.|->)\s*+)++$|(?:\.|->)\s*$")
 _LAUNCH = re.compile(r"<< ?<(?!<)([^;]{1,2000}?)>> ?>(?=\s*\()")
 _BODY = re.compile(r"\)(?:\s|const|noexcept|override|final)*+(?:->[^;{}()]{1,200})?\{")
@@ -91,6 +93,7 @@ class CppSource:
         self.helpers = helpers
         self._file = preprocess(text)
         self.code = self._file.code
+        limit_cpp_sites(self.code)
         self.includes = self._file.includes
         self.comments = self._file.comments
         self.macros = {macro.name: macro for macro in self._file.macros}
@@ -112,6 +115,16 @@ class CppSource:
     def calls_between(self, start: int, end: int) -> list[Call]:
         found = _CALL.finditer(self.code, start, end)
         return [call for it in found if (call := self._call(it.start(), it.end() - 1, it[1]))]
+
+    def calls_around(self, offsets: list[int]) -> list[Call]:
+        """The calls whose brackets hold any of these offsets, which are in order."""
+        sites = (site for each in self._call_sites.values() for site in each) if offsets else ()
+        return [
+            call
+            for site in sites
+            if bisect_left(offsets, site[1]) < bisect_left(offsets, self.pairs.get(site[1], 0))
+            if (call := self._call(*site))
+        ]
 
     @cached_property
     def launches(self) -> list[Call]:
@@ -234,6 +247,7 @@ class CppSource:
                 names = (name for name in _CALL.findall(header) if not _NOT_A_NAME.fullmatch(name))
                 text = self.code[body:position]
                 functions.append(Function(next(names, ""), start, body, position, header, text))
+                limit_cpp_function(functions[-1].name, text)
         return functions
 
     def _header_start(self, closing: int) -> int:

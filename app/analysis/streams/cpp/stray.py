@@ -19,7 +19,12 @@ from app.analysis.streams.surroundings import MAIN, is_program_path
 Fixer = Callable[[str], tuple[Replacement, ...]]
 
 _TAKES_STREAM = re.compile(rf"{STREAM_TYPE}[\s&]+\w+\s*(?:[,)]|=[^;]*\))")
-_RESOURCES = re.compile(r"raft::(?:handle_t|(?:device_)?resources)\b")
+# Objects through which a framework hands its stream to an operator.
+_RESOURCES = re.compile(
+    r"raft::(?:handle_t|(?:device_)?resources)\b|\b(?:G[pP][uU]Device|GPUContext|CUDAContext)\s*[&*]"
+    r"|\bOpKernelContext\b|\bStream<gpu>"
+)
+_MEMBER_STREAM = re.compile(r",\s*(?:this->\w*|m_?|_)[sS]tream\s*[)>]|,\s*\w*stream_\s*[)>]")
 _NON_BLOCKING = re.compile(r"StreamNonBlocking|STREAM_NON_BLOCKING")
 _TEST_CASE = re.compile(r"TEST(?:_[FP]|_CASE)?\(")
 _DEFAULT_WAIT = re.compile(r"DeviceSynchronize|StreamSynchronize\((?:0|nullptr|NULL)\)")
@@ -46,6 +51,10 @@ def need_at(source: CppSource, at: int) -> Need:
     return source.once(_need_of_file)
 
 
+def has_resources(function: Function) -> bool:
+    return bool(_RESOURCES.search(function.header))
+
+
 def is_program(source: CppSource) -> bool:
     if MAIN.search(source.code):
         return True
@@ -55,7 +64,7 @@ def is_program(source: CppSource) -> bool:
 
 def _works_on_a_stream(source: CppSource, function: Function) -> bool:
     if not streams_of(source, function):
-        return bool(_RESOURCES.search(function.header)) and not source.once(is_program)
+        return has_resources(function) and not source.once(is_program)
     if source.once(_has_only_default_stream):
         return False
     if any(each.is_parameter for each in stream_variables(source, function)):
@@ -81,6 +90,8 @@ def _need_of_file(source: CppSource) -> Need:
     if source.once(is_program):
         return Need.NONE
     if source.once(uses_framework) or _TAKES_STREAM.search(source.code):
+        return Need.FILE
+    if _MEMBER_STREAM.search(source.code) and re.search(r"<<<[^;]*stream", source.code, re.I):
         return Need.FILE
     return Need.IN_LIBRARY
 

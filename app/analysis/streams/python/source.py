@@ -10,9 +10,11 @@ from tree_sitter import Language, Node, Parser
 
 from app.analysis.streams.lines import MAX_NESTING, Lines, as_ascii, blanked
 from app.analysis.streams.options import Helpers
+from app.analysis.streams.screening import limit_python_function, limit_python_sites
 from app.model.errors import BadInput
 
 _LOOPS = ("for_statement", "while_statement")
+_LITERALS = ("list", "dictionary", "set")
 _LEAVING = ("return_statement", "raise_statement", "continue_statement")
 _PARAMETER = re.compile(r"\**(\w*+)(?!\s*:\s*(?:int|float|bool|str)\b)")
 _PROSE = re.compile(r"""[rRbBuU]*["'].*\s""", re.DOTALL)
@@ -90,6 +92,7 @@ class Scope:
 
 class PythonSource:
     def __init__(self, path: str, text: str, helpers: Helpers) -> None:
+        limit_python_sites(text)
         self.path = path
         self.lines = Lines(text)
         self.helpers = helpers
@@ -100,6 +103,15 @@ class PythonSource:
         self.scopes = [Scope(root)]
         self._read(root)
         self.code = blanked(self._text, self.comments + self._prose)
+        for scope in self.scopes:
+            if scope.contexts and len(scope.names) > 1000:
+                limit_python_function(scope.name, self._own_code(scope))
+
+    def _own_code(self, scope: Scope) -> str:
+        """Without the functions that it holds."""
+        start, end = scope.node.byte_range
+        inner = [it.node.byte_range for it in self.scopes if start < it.node.start_byte < end]
+        return " ".join(blanked(self.code, inner)[start:end].split())
 
     def _read(self, root: Node) -> None:
         pending = [(root, self.scopes[0], 0)]
@@ -133,6 +145,8 @@ class PythonSource:
 
 def _parts(node: Node) -> list[Node]:
     """Its children, less the names of attributes and keywords, which are no variables."""
+    if node.type in _LITERALS and node.child_count > 1000 and b"(" not in (node.text or b""):
+        return []  # A table of data.
     if node.type == "attribute":
         return node.named_children[:-1]
     return node.named_children[1:] if node.type == "keyword_argument" else node.named_children

@@ -14,6 +14,7 @@ _LIBRARY_CALL = re.compile(rf"{_LIBRARY}(?!(?:distributed\.)?{_NO_DATA})[a-z_.]+
 _METHODS = (
     "sum|mean|clone|contiguous|float|half|bfloat16|matmul|mm|mul|div|add|sub|relu|softmax|norm|pow"
     "|sort|cumsum|abs|sqrt|exp|argmax|cpu|cuda|item|tolist|numpy|to|backward|dot"
+    "|long|double|max|min|any|all|nonzero|topk"
 )
 _METHOD = re.compile(rf"(?:{_METHODS}|copy|fill|zero)_|{_METHODS}")
 _MODULE = re.compile(
@@ -27,6 +28,12 @@ _UPLOADS = re.compile(r"\.cuda\(|\.to\((?![^()]*cpu)[^()]*(?:device|cuda|non_blo
 _FACTORY = re.compile(r"torch\.(?:empty|zeros|ones|full|randn?|randint|arange|tensor)\((.*)")
 _HOST_NAME = re.compile(r"(?i)(?:^|[._])(?:cpu|host|pinned)(?:$|[._\[])|^h_")
 _HOST_VALUE = re.compile(r"pin_memory(?:\(|=True)|\.cpu\(|[\"']cpu[\"']|_pinned\(|from_numpy")
+_IN_PLACE_COLLECTIVES = (
+    "all_reduce",
+    "broadcast",
+    "all_gather_into_tensor",
+    "reduce_scatter_tensor",
+)
 _SETTING = re.compile(r"(?:dtype|device|dim|group|op|src|dst|size|eps|alpha|p|k|async_op)\b")
 _READS_NOTHING = re.compile(
     r"_like$|record|^(?:set_|mark_|register_)|^(?:append|extend|add|put|len|isinstance|id|type"
@@ -38,6 +45,12 @@ def is_on_host(scope: Scope, name: str, at: int) -> bool:
     name = name.partition("[")[0].removesuffix(".data")
     made = scope.assignment_before(name, at)
     return bool(_HOST_NAME.search(name) or (made and _makes_host_data(made.value)))
+
+
+def is_pinned(source: PythonSource, scope: Scope, buffer: str) -> bool:
+    scopes = source.scopes if buffer.startswith("self.") else [scope]
+    values = (it.value for each in scopes for it in each.assignments if it.target == buffer)
+    return any(re.search(r"pin_memory(?:\(|=(?!False))", value) for value in values)
 
 
 def _makes_host_data(value: str) -> bool:
@@ -125,17 +138,36 @@ def device_inputs(timeline: Timeline, block: Block) -> Iterator[tuple[str, Node,
             if is_read(use, any_call=True) and timeline.stream_at(made.start) != block.stream:
                 seen.add(name)
                 yield name, use, made.end - 1
-        elif (
-            not made and name in scope.parameters and is_read(use) and not _is_uploaded(use, scope)
-        ):
+        elif not made and _is_given(scope, use) and is_read(use) and not _is_uploaded(use, scope):
             seen.add(name)
             yield name, use, None
+
+
+def _is_given(scope: Scope, use: Node) -> bool:
+    """Whether it is an argument, or an element of one in a loop."""
+    name = text_of(use)
+    return name in scope.parameters or any(
+        text_of(loop.child_by_field_name("left")) == name
+        and text_of(loop.child_by_field_name("right")) in scope.parameters
+        for loop in (ancestors(use) if scope.parameters and name.isidentifier() else ())
+        if loop.type == "for_statement"
+    )
+
+
+def in_place_writes(timeline: Timeline) -> Iterator[tuple[str, Call]]:
+    """Tensors that a method or a collective changes, each with that call."""
+    for call in timeline.scope.calls:
+        if re.fullmatch(r"(?:copy|add|mul|div|sub|zero|fill)_", call.name):
+            yield call.receiver, call
+        elif call.name in _IN_PLACE_COLLECTIVES and call.first and "async_op" not in call.keywords:
+            yield call.first, call
 
 
 def _is_uploaded(use: Node, scope: Scope) -> bool:
     call = next((it for it in reversed(scope.calls) if it.start <= use.start_byte < it.end), None)
     if call and call.name == "copy_":
-        return not is_on_host(scope, call.receiver, call.start)
+        is_gradient = text_of(use.parent).endswith(".grad")
+        return not is_gradient and not is_on_host(scope, call.receiver, call.start)
     return bool(call and is_upload(text_of(call.node)))
 
 

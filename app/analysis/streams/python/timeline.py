@@ -161,7 +161,8 @@ class Timeline:
         for text in (expression, made.value if made else ""):
             if (found := _ENTERS.search(text)) and not _NOT_A_DEVICE.search(text):
                 is_one_stream = "," not in found[1] and found[1][0] not in "\"'"
-                return self.resolve(found[1], context.start) if is_one_stream else None
+                stream = found[1][: len(found[1]) - found[1].count(")") + found[1].count("(")]
+                return self.resolve(stream, context.start) if is_one_stream else None
         # CuPy's streams, and PyTorch's newer ones, are context managers themselves.
         if self.is_new(expression, context.start):
             return context.alias or expression

@@ -3,9 +3,11 @@ from collections.abc import Iterator
 
 from app.analysis.streams.cpp.source import Call, CppSource
 from app.analysis.streams.cpp.stray import Need, check_slot, need_at
+from app.analysis.streams.cpp.streams import stream_variables
 from app.analysis.streams.rule import Example, Hit, Rule
 
 _STREAM_SLOTS = {
+    re.compile(r"(?:cuda|hip|cu)StreamWaitEvent"): 0,
     re.compile(r"(?:cuda|hip)(?:EventRecord(?:WithFlags)?|FreeAsync|Memcpy3DAsync)"): 1,
     re.compile(r"(?:cuda|hip)(?:MallocAsync|Memset3DAsync)"): 2,
     re.compile(r"(?:cuda|hip)(?:MemsetAsync|MemPrefetchAsync)"): 3,
@@ -28,6 +30,10 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
 def _is_harmless(source: CppSource, call: Call) -> bool:
     if "Prefetch" in call.name:
         return len(call.arguments) > 4  # The newer form has its stream elsewhere.
+    if "WaitEvent" in call.name:
+        # Joining the default stream to a stream of one's own is a choice.
+        variables = stream_variables(source, call.function) if call.function else []
+        return not any(each.is_parameter for each in variables) or "EventRecord" in source.code
     # A timer around the default stream is a benchmark's own business.
     is_timer = "EventRecord" in call.name and "ElapsedTime" in source.code
     return is_timer and need_at(source, call.start) != Need.FUNCTION

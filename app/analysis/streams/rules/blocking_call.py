@@ -3,11 +3,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from app.analysis.streams.cpp.source import Call, CppSource, Function
-from app.analysis.streams.cpp.stray import Fixer, Need, appending, need_at, stray
+from app.analysis.streams.cpp.stray import Fixer, Need, appending, has_resources, need_at, stray
 from app.analysis.streams.cpp.streams import streams_of
 from app.analysis.streams.rule import Example, Hit, Replacement, Rule
 
-_BLOCKING = re.compile(r"(?:cuda|hip)(?:Memcpy(?:2D|ToSymbol|FromSymbol)?|Memset(?:2D)?)")
+_BLOCKING = re.compile(
+    r"(?:cuda|hip)(?:Memcpy(?:2D|ToSymbol|FromSymbol)?|Memset(?:2D)?)"
+    r"|(?:cu|hip)(?:Memcpy[DH]to[DH]|MemsetD\d+)"
+)
 _SYNCHRONIZE = re.compile(r"(?i)(?<!a)sync(?!threads|warp|_check)\w*\s*\(")
 _STREAM_WORK = re.compile(r"[sS]tream\w*(?:\(\))?\s*[,)>]")
 
@@ -26,8 +29,16 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
 
 def _is_among_stream_work(source: CppSource, call: Call, function: Function) -> bool:
     need = need_at(source, call.start)
-    is_torch_operator = need == Need.FILE and "data_ptr" in call.inside
-    return is_torch_operator or (need == Need.FUNCTION and bool(streams_of(source, function)))
+    if need == Need.FUNCTION and streams_of(source, function):
+        return True
+    if need == Need.FUNCTION:
+        return has_resources(function) and "Memset" in call.name
+    return need == Need.FILE and _touches_tensor(call, function)
+
+
+def _touches_tensor(call: Call, function: Function) -> bool:
+    pointers = re.findall(r"(\w+)\s*=[^;=]*data_ptr", function.text)
+    return "data_ptr" in call.inside or any(it.text in pointers for it in call.arguments[:2])
 
 
 def _is_ordered(source: CppSource, call: Call, function: Function) -> bool:
@@ -39,13 +50,16 @@ def _is_ordered(source: CppSource, call: Call, function: Function) -> bool:
         return True
     if "else" in before[-80:] and f"{call.name}Async" in before[-600:]:
         return True  # The branch for a caller without a stream.
-    if "DeviceToHost" in call.inside or "FromSymbol" in call.name:
+    if "FromSymbol" in call.name and not re.search(r"<<<|Async|[lL]aunch", before):
+        return True  # It reads a constant.
+    if "DeviceToHost" in call.inside or call.name.endswith(("FromSymbol", "DtoH")):
         *earlier, since_wait = _SYNCHRONIZE.split(before)
         return bool(earlier) and not _STREAM_WORK.search(since_wait.partition(";")[2])
     # Fresh memory has no earlier work to wait for, and an upload is staged before it returns.
     target = re.findall(r"(?<!\[)\b\w+", call.arguments[0].text)[-1:] if call.arguments else []
     is_fresh = target and re.search(rf"Malloc\w*\s*\([^;]*\b{target[0]}\b", before)
-    return bool(is_fresh) and ("HostToDevice" in call.inside or "StreamCreate" in function.text)
+    is_upload = "HostToDevice" in call.inside or call.name.endswith("HtoD")
+    return bool(is_fresh) and (is_upload or "StreamCreate" in function.text)
 
 
 def _until_stream_work(code: str) -> str:

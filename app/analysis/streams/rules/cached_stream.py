@@ -15,8 +15,12 @@ _ADVICE = "Fetch it each time it is needed."
 def check_cpp(source: CppSource) -> Iterator[Hit]:
     for call in current_stream_calls(source):
         before = source.statement_before(call.start)
-        variable = re.search(r"[\w>&]\s+(\w+)\s*=[\s\w:<>(]*$", before)
-        if not variable or before.count("(") > before[variable.start() :].count("("):
+        if re.match(r"\s*\}", source.code[call.closing + 1 : call.closing + 9]):
+            before = source.statement_before(source.statement_start(call.start) - 1) + "="
+        variable = re.search(r"[\w>&]\s+(\w+)\s*[=(][\s\w:<>(]*$", before)
+        if not variable or re.search(r"\breturn\b", before):
+            continue
+        if before.count("(") > before[variable.start() :].count("("):
             continue
         is_static = re.search(r"\b(?:static|thread_local)\b", before)
         if is_static or (not call.function and _is_global(source, call.start)):
@@ -65,6 +69,9 @@ def _lasting_variable(source: PythonSource, scope: Scope, assignment: Node) -> s
     name = text_of(assignment.child_by_field_name("left"))
     is_handle = text_of(assignment).endswith((".cuda_stream", ".ptr"))
     is_lasting = not scope.name or (scope.name == "__init__" and is_handle and "." in name)
+    if re.search(rf"\bglobal\b.*\b{re.escape(name)}\b", source.code[slice(*scope.node.byte_range)]):
+        conditions = (it.child_by_field_name("condition") for it in ancestors(assignment))
+        return quoted(name) if f"{name} is None" in map(text_of, conditions) else None
     users = (
         each for each in source.scopes[1:] if each is not scope and name not in each.parameters
     )

@@ -36,6 +36,10 @@ def _only_asks_for_size(source: CppSource, call: Call) -> bool:
     if not call.function or not storage.isidentifier():
         return False
     before = source.code[call.function.body : call.start]
+    if re.search(
+        rf"if\s*\([^{{}};]*(?:!{storage}\b|{storage}\s*==\s*(?:nullptr|NULL))[^}}]*$", before
+    ):
+        return not re.search(rf"\b{storage}\b", before.rpartition("{")[2])
     is_still_null = re.search(
         rf"\b{storage}\s*[={{]\s*(?:nullptr|NULL|0)\b(?!.*\b{storage}\b)", before, re.DOTALL
     )

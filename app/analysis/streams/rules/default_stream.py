@@ -5,13 +5,22 @@ from tree_sitter import Node
 
 from app.analysis.streams.cpp.api import DEFAULT_STREAM
 from app.analysis.streams.cpp.source import CppSource
-from app.analysis.streams.python.source import PythonSource, Scope, text_of
+from app.analysis.streams.cpp.streams import stream_variables
+from app.analysis.streams.python.source import Call, PythonSource, Scope, text_of
 from app.analysis.streams.rule import Example, Hit, Replacement, Rule
 
 _PROBLEM = "This is the default stream, which is not always the caller's."
+_LIBRARY_DEFAULT = re.compile(r"get_default_stream")
+_ORDERING = ("wait_stream", "wait_event", "record_stream", "record_event", "record", "wait")
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
+    for call in source.calls(_LIBRARY_DEFAULT):
+        # cuDF's public functions pass this on. It is wrong where the caller gave a stream.
+        variables = stream_variables(source, call.function) if call.function else []
+        given = [each.name for each in variables if each.is_parameter]
+        if given and re.search(r"[(,]\s*[\w:]*$", source.statement_before(call.start)):
+            yield Hit(call.start, f"{_PROBLEM} Use `{given[0]}`.")
     for call in source.calls(DEFAULT_STREAM, also=source.helpers.default):
         before = source.statement_before(call.start).removesuffix(call.qualifier)
         after = source.code[call.closing + 1 : call.closing + 40]
@@ -31,7 +40,9 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
     for scope in source.scopes:
         for call in scope.calls:
             is_getter = call.name == "default_stream" or call.name in source.helpers.default
-            if not is_getter or "default" in scope.name or not _orders_work(scope, call.node):
+            if not is_getter or "default" in scope.name:
+                continue
+            if not _orders_work(source, scope, call.node):
                 continue
             at = source.code.rfind(call.name + "(", call.start, call.end)
             if call.name == "default_stream" and call.receiver and at >= 0:
@@ -40,17 +51,25 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
                 yield Hit(call.start, f"{_PROBLEM} Use the current stream.")
 
 
-def _orders_work(scope: Scope, stream: Node) -> bool:
+def _orders_work(source: PythonSource, scope: Scope, stream: Node) -> bool:
     """Entering the default stream is a choice. Waiting for it takes it to be the caller's."""
     names = [text_of(stream)]
     names += [each.target for each in scope.assignments if each.value == names[0]]
-    if any(name in each.expression for each in scope.contexts for name in names):
+    scopes = source.scopes if any(name.startswith("self.") for name in names) else [scope]
+    if any(name in it.expression for each in scopes for it in each.contexts for name in names):
         return False
-    ordering = ("wait_stream", "wait_event", "record_stream", "record_event", "record", "wait")
-    return text_of(stream.parent).endswith(".cuda_stream") or any(
-        call.name in (*ordering, "synchronize") and (call.receiver in names or call.first in names)
-        for call in scope.calls
+    is_named_current = any(re.match(r"(?:self\.)?_?cur", name) for name in names[1:])
+    return (
+        is_named_current
+        or text_of(stream.parent).endswith(".cuda_stream")
+        or any(_gets_stream(call, names) for each in scopes for call in each.calls)
     )
+
+
+def _gets_stream(call: Call, names: list[str]) -> bool:
+    if call.name in (*_ORDERING, "synchronize"):
+        return call.receiver in names or call.first in names
+    return call.keywords.get("stream") in names and not call.name.startswith("set_")
 
 
 def _renamed(at: int, name: str, better: str) -> Hit:

@@ -12,7 +12,10 @@ _NULL_STREAM = re.compile(
     r"[(,]\s*((?:static_cast<(?:cuda|hip)Stream_t>\(|\((?:cuda|hip)Stream_t\)\s*)(?:0|nullptr|NULL)\b"
     r"|rmm::cuda_stream_default\b)"
 )
+_STREAM_TYPE = re.compile(STREAM_TYPE)
 _NOTHING = re.compile("(?!)")
+_MATMUL = re.compile(r"(?:cu|hip)blasLtMatmul")
+_MATMUL_STREAM = 15
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
@@ -20,26 +23,26 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
     slots |= source.helpers.take_stream
     optional |= set(source.helpers.take_stream)
     for call in source.calls(_NOTHING, also=slots):
-        is_foreign = call.name not in source.helpers.take_stream and call.qualifier.endswith(
-            (".", ">")
-        )
-        if (
-            not call.function
-            or is_foreign
-            or any(
-                is_stream(source, it.text, call.start) and not is_null(source, it.text, call.start)
-                for it in call.arguments
-            )
-        ):
+        is_listed, slot = call.name in source.helpers.take_stream, slots[call.name]
+        if not call.function or (call.qualifier.endswith((".", ">")) and not is_listed):
             continue
-        is_checked = len(call.arguments) > slots[call.name] or call.name in optional
-        if is_checked and (
-            call.name in source.helpers.take_stream or _has_stream(source, call.start)
-        ):
-            yield from check_slot(call, slots[call.name], f"`{call.name}`")
+        is_checked = len(call.arguments) > slot or call.name in optional
+        if is_checked and not _gets_stream(call) and (is_listed or _has_stream(source, call.start)):
+            yield from check_slot(call, slot, f"`{call.name}`")
+    for call in source.calls(_MATMUL):
+        if call.function and len(call.arguments) > _MATMUL_STREAM:
+            yield from check_slot(call, _MATMUL_STREAM, f"`{call.name}`")
     for null in _NULL_STREAM.finditer(source.code):
         if need_at(source, null.start(1)) == Need.FUNCTION:
             yield from stray(source, null.start(1), "This argument is the default stream.")
+
+
+def _gets_stream(call: Call) -> bool:
+    source, at = call.source, call.start
+    return any(
+        is_stream(source, each.text, at) and not is_null(source, each.text, at)
+        for each in call.arguments
+    )
 
 
 def _has_stream(source: CppSource, at: int) -> bool:
@@ -49,8 +52,6 @@ def _has_stream(source: CppSource, at: int) -> bool:
 
 def _declared_helpers(source: CppSource) -> tuple[dict[str, int], set[str]]:
     """The stream's place for each name whose overloads agree, and the names that default it."""
-    if not re.search(STREAM_TYPE, source.code) and not source.macros:
-        return {}, set()
     places: dict[str, set[int | None]] = {}
     optional = set()
     for declaration in _declarations(source):
@@ -66,12 +67,13 @@ def _declared_helpers(source: CppSource) -> tuple[dict[str, int], set[str]]:
     return {name: slot for name, slot in agreed.items() if slot is not None}, optional
 
 
-def _declarations(source: CppSource) -> Iterator[Call]:
-    start = 0
-    for function in source.functions:
-        yield from source.calls_between(start, function.body)
-        start = function.end
-    yield from source.calls_between(start, len(source.code))
+def _declarations(source: CppSource) -> list[Call]:
+    """Those that take a stream and are also called in the file, with their overloads."""
+    places = [each.start() for each in _STREAM_TYPE.finditer(source.code)]
+    declared = [call for call in source.calls_around(places) if not call.function]
+    calls = source.calls(_NOTHING, also={each.name for each in declared})
+    called = {each.name for each in calls if each.function}
+    return [each for each in calls if each.name in called and not each.function]
 
 
 RULE = Rule(

@@ -11,6 +11,7 @@ from app.analysis.streams.python.tensors import (
     host_waits,
     is_non_blocking,
     is_on_host,
+    is_pinned,
     is_read,
     is_returned,
 )
@@ -61,30 +62,37 @@ def _reads(source: CppSource, copy: Copy, use: re.Match[str]) -> bool:
     is_host_code = not re.search(r"(?i)stream|handle|\bres\b|move|_back\(", statement)
     is_passed = is_host_code and re.search(r"[(,]\s*$", before)
     is_whole = is_container and (is_passed or re.search(r"(?:return|[^:]:)\s*$", before))
-    is_element = re.match(r"\s*(?:[\[(]|->|\.(?:at|front|back|begin)\b)", after)
+    is_element = re.match(r"\s*(?:[\[(]|->|\.(?:at|front|back|begin|accessor)\b)", after)
+    is_element = is_element or re.match(r"\.data_ptr<\w+>\(\)\[", after)
     return bool(is_value or is_whole or is_element or re.search(r"[=(,n]\s*\*$", before))
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
     for scope in source.scopes:
         for call in filter(is_non_blocking, scope.calls):
-            target = _host_target(scope, call)
+            target = _host_target(source, scope, call)
             if target and (read := _first_read(source, scope, call, target)):
                 yield Hit(call.start, _message(target, source.lines.number(read.start_byte)))
 
 
-def _host_target(scope: Scope, call: PythonCall) -> str | None:
+def _host_target(source: PythonSource, scope: Scope, call: PythonCall) -> str | None:
     if call.name == "copy_":
         from_device = call.first and not is_on_host(scope, call.first, call.start)
-        is_download = from_device and is_on_host(scope, call.receiver, call.start)
-        return call.receiver.partition("[")[0].removesuffix(".data") if is_download else None
+        target = call.receiver.partition("[")[0].removesuffix(".data")
+        # Only a tensor on the host has `numpy()`.
+        on_host = is_on_host(scope, target, call.start) or f"{target}.numpy()" in source.code
+        return target if from_device and (on_host or is_pinned(source, scope, target)) else None
     places = " ".join([*call.arguments[:1], call.keywords.get("device", "")])
     if call.name in ("cpu", "get", "asnumpy") or (call.name == "to" and "cpu" in places):
         code = text_of(call.node)
-        return next(
-            (it.target for it in scope.assignments if it.value == code and it.end == call.end), code
-        )
+        holders = (it for it in scope.assignments if it.start <= call.start < it.end)
+        return next((it.target for it in holders if _holds(it.value, code)), code)
     return None
+
+
+def _holds(value: str, copy: str) -> bool:
+    """Whether a value is the copy itself, or a comprehension of copies."""
+    return value == copy or (value[0] in "[{" and f"{copy} for " in value)
 
 
 def _first_read(source: PythonSource, scope: Scope, copy: PythonCall, target: str) -> Node | None:

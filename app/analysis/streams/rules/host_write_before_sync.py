@@ -6,7 +6,7 @@ from app.analysis.streams.cpp.source import CppSource
 from app.analysis.streams.cpp.streams import bare
 from app.analysis.streams.python.source import Call as PythonCall
 from app.analysis.streams.python.source import PythonSource, Scope, loop_around, reaches
-from app.analysis.streams.python.tensors import host_waits, is_non_blocking
+from app.analysis.streams.python.tensors import host_waits, is_non_blocking, is_pinned
 from app.analysis.streams.rule import Example, Hit, Rule, quoted
 
 _WRITE = re.compile(r"\s*(?:\[[^;]*?\]|->\w+)\s*[-+*/|]?=(?!=)")
@@ -47,16 +47,10 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
                 call.name
             )
             buffer = (origin or "").partition("[:")[0]
-            if buffer and _is_pinned(source, scope, buffer):
+            if buffer and is_pinned(source, scope, buffer):
                 write = _next_write(source, scope, call, buffer)
                 if write is not None:
                     yield Hit(call.start, _message(buffer, source.lines.number(write)))
-
-
-def _is_pinned(source: PythonSource, scope: Scope, buffer: str) -> bool:
-    scopes = source.scopes if buffer.startswith("self.") else [scope]
-    values = (it.value for each in scopes for it in each.assignments if it.target == buffer)
-    return any(re.search(r"pin_memory(?:\(|=(?!False))", value) for value in values)
 
 
 def _next_write(source: PythonSource, scope: Scope, copy: PythonCall, buffer: str) -> int | None:

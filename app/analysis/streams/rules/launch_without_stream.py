@@ -1,9 +1,10 @@
 import re
 from collections.abc import Iterator
 
+from app.analysis.streams.cpp.brackets import split_at_commas
 from app.analysis.streams.cpp.source import Call, CppSource
 from app.analysis.streams.cpp.stray import check_slot, stray
-from app.analysis.streams.cpp.streams import is_stream
+from app.analysis.streams.cpp.streams import is_null, is_stream
 from app.analysis.streams.rule import Example, Hit, Replacement, Rule, quoted
 
 _STREAM_SLOTS = {
@@ -12,10 +13,11 @@ _STREAM_SLOTS = {
     re.compile(r"(?:cu|hipModule)Launch(?:Cooperative)?Kernel"): 8,
     re.compile(r"(?:cuda|hip|cu)GraphLaunch"): 1,
 }
-_CONFIG = re.compile(
-    r"(?:(?:cuda|hip)LaunchConfig_t|CUlaunchConfig)\s+(\w+)\s*(?:=\s*)?(?:\{0?\})?;"
+_CONFIG = re.compile(r"(?:(?:cuda|hip)LaunchConfig_t|CUlaunchConfig)\s+(\w+)\s*(?:=\s*)?([{;])")
+_CUTLASS_TYPE = r"cutlass::\w+::device::"
+_CUTLASS_ALIAS = re.compile(
+    rf"using\s+(\w+)\s*=\s*(?:typename\s+)?{_CUTLASS_TYPE}|typedef\s+{_CUTLASS_TYPE}[^;]*\b(\w+);"
 )
-_CUTLASS_ALIAS = re.compile(r"using\s+(\w+)\s*=\s*(?:typename\s+)?cutlass::\w+::device::")
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
@@ -26,13 +28,15 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
             if call.function:
                 yield from check_slot(call, slot, "This launch")
     yield from _check_configurations(source)
-    if "cutlass" in source.code:
+    if "cutlass" in source.code or "cutlass" in source.includes:
         yield from _check_cutlass(source)
 
 
 def _check_launch(source: CppSource, launch: Call) -> Iterator[Hit]:
     values = launch.arguments
-    if len(values) == 3 and _is_surely_stream(source, values[2].text, launch.start):
+    if len(values) == 1:
+        yield from _check_macro_shape(source, launch)
+    elif len(values) == 3 and _is_surely_stream(source, values[2].text, launch.start):
         fix = Replacement(values[2].start, values[2].start, "0, ")
         problem = f"{quoted(values[2].text)} is in the place of the shared memory size."
         yield Hit(launch.start, f"{problem} The stream comes fourth.", (fix,))
@@ -40,34 +44,55 @@ def _check_launch(source: CppSource, launch: Call) -> Iterator[Hit]:
         yield from check_slot(launch, 3, "This launch", filler="0")
 
 
+def _check_macro_shape(source: CppSource, launch: Call) -> Iterator[Hit]:
+    """`<<<SHAPE(n)>>>`, where the file defines the macro."""
+    macro = source.macros.get(launch.inside.partition("(")[0].strip())
+    if macro and "__VA_ARGS__" not in source.code[macro.body : macro.end]:
+        count = len(split_at_commas(source.code, macro.body, macro.end, source.pairs))
+        if count in (2, 3):
+            problem = f"`{macro.name}` names no stream, so this launch runs on the default one."
+            yield from stray(source, launch.start, problem)
+
+
 def _is_surely_stream(source: CppSource, value: str, at: int) -> bool:
     return is_stream(source, value, at) and not re.search(r"(?i)size|bytes|mem|\*", value)
 
 
 def _check_configurations(source: CppSource) -> Iterator[Hit]:
-    for config in _CONFIG.finditer(source.code):
+    for config in _CONFIG.finditer(source.code) if "LaunchKernelEx" in source.code else ():
         name, rest = config[1], source.code[config.end() : source.block_end(config.start())]
-        is_launched = re.search(rf"LaunchKernelExC?\s*\(\s*&{name}\b", rest)
-        if (
-            is_launched
-            and f"{name}.gridDim" in rest
-            and not re.search(rf"{name}\.h?[sS]tream", rest)
-        ):
-            problem = f"`{name}.stream` is never set, so the kernel runs on the default stream."
+        if not re.search(rf"LaunchKernelExC?\s*\(\s*&{name}\b", rest):
+            continue
+        opening = config.start(2)
+        listed = source.arguments_between(opening, source.pairs.get(opening, opening))
+        is_positional = len(listed) > 1 and "CU" not in config[0] and "=" not in listed[0].text
+        given = re.findall(r"\.h?[sS]tream\s*=([^;,}]*)", rest)
+        given += [each.text for each in listed[3:4] if is_positional]
+        is_filled_here = is_positional or ".gridDim" in rest
+        if is_filled_here and all(is_null(source, each, opening) for each in given):
+            problem = f"`{name}` holds no stream, so the kernel runs on the default one."
             yield from stray(source, config.start(), problem)
 
 
 def _check_cutlass(source: CppSource) -> Iterator[Hit]:
-    types = "|".join([r"\w*Gemm\w*", *_CUTLASS_ALIAS.findall(source.code)])
-    declaration = rf"\b(?:{types}|cutlass::\w+::device::\w+<[^;]*>)\s+(\w+);"
-    for operator in re.finditer(declaration, source.code):
-        if not source.function_at(operator.start()):
-            continue
-        for call in source.calls_between(operator.end(), source.block_end(operator.start())):
-            runs = call.qualifier + call.name in (operator[1], f"{operator[1]}.run")
+    for name, start in _cutlass_operators(source):
+        for call in source.calls_between(start, source.block_end(start)):
+            runs = call.qualifier + call.name in (name, f"{name}.run")
             if runs and not any(is_stream(source, it.text, call.start) for it in call.arguments):
                 problem = "This CUTLASS operator gets no stream, so it runs on the default one."
                 yield from stray(source, call.start, problem)
+
+
+def _cutlass_operators(source: CppSource) -> list[tuple[str, int]]:
+    """Local variables, known by their type or by the method that only operators have."""
+    aliases = ("".join(each) for each in _CUTLASS_ALIAS.findall(source.code))
+    types = "|".join([r"\w*Gemm\w*", rf"{_CUTLASS_TYPE}\w+<[^;]*>", *aliases])
+    signs = re.finditer(
+        rf"\b(?:(?:{types})\s+(\w+)(?:\{{\}})?;|auto\s+(\w+)\s*=\s*(?:{types})(?:\(\)|\{{\}});"
+        r"|(\w+)\.can_implement\()",
+        source.code,
+    )
+    return [(it[it.lastindex or 1], it.end()) for it in signs if source.function_at(it.start())]
 
 
 RULE = Rule(

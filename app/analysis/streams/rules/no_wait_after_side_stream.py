@@ -3,17 +3,16 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from app.analysis.streams.python.source import PythonSource, reaches, text_of
-from app.analysis.streams.python.tensors import is_read, is_returned, makes_device_tensor
+from app.analysis.streams.python.source import Assignment, PythonSource, reaches, text_of
+from app.analysis.streams.python.tensors import (
+    in_place_writes,
+    is_on_host,
+    is_read,
+    is_returned,
+    makes_device_tensor,
+)
 from app.analysis.streams.python.timeline import Block, Timeline, is_ordered_elsewhere, side_blocks
 from app.analysis.streams.rule import Example, Hit, Rule, quoted
-
-_IN_PLACE_COLLECTIVES = (
-    "all_reduce",
-    "broadcast",
-    "all_gather_into_tensor",
-    "reduce_scatter_tensor",
-)
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
@@ -33,15 +32,24 @@ def _results(timeline: Timeline, block: Block) -> Iterator[tuple[str, int]]:
     scope = timeline.scope
     for each in scope.assignments:
         is_inside = block.holds(each.start) and timeline.stream_at(each.start) == block.stream
-        if is_inside and makes_device_tensor(scope, each.value, each.start):
+        if is_inside and (
+            makes_device_tensor(scope, each.value, each.start) or _is_used_as_tensor(timeline, each)
+        ):
             yield each.target, each.start
-    for call in scope.calls:
-        if not block.holds(call.start) or timeline.stream_at(call.start) != block.stream:
-            continue
-        if re.fullmatch(r"(?:copy|add|mul|div|sub|zero|fill)_", call.name):
-            yield call.receiver, call.start
-        elif call.name in _IN_PLACE_COLLECTIVES and call.first and "async_op" not in call.keywords:
-            yield call.first, call.start
+    for name, call in in_place_writes(timeline):
+        if block.holds(call.start) and timeline.stream_at(call.start) == block.stream:
+            yield name, call.start
+
+
+def _is_used_as_tensor(timeline: Timeline, result: Assignment) -> bool:
+    """For what an unknown function returns."""
+    scope = timeline.scope
+    is_call = result.value.endswith(")") and not re.search(r"(?i)event|async|next\(", result.value)
+    return (
+        is_call
+        and not is_on_host(scope, result.target, result.end)
+        and any(map(is_read, scope.uses(result.target, result.end, scope.end)))
+    )
 
 
 def _early_uses(timeline: Timeline, block: Block, name: str, made: int) -> Iterator[Node]:

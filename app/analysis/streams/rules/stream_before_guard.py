@@ -6,7 +6,10 @@ from app.analysis.streams.cpp.source import CppSource
 from app.analysis.streams.cpp.streams import current_stream_calls
 from app.analysis.streams.rule import Example, Hit, Rule
 
-_GUARD = re.compile(rf"\b{DEVICE_GUARD}\s+\w+\s*[({{]|\b[A-Z_]*DEVICE_GUARD\s*\(")
+_GUARD = re.compile(
+    rf"\b{DEVICE_GUARD}\s+\w+\s*[({{]|\b[A-Z_]*DEVICE_GUARD\s*\("
+    r"|\b(?:cuda|hip)SetDevice\s*\((?=\w+\.(?:get_device|device)\()"
+)
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
@@ -19,7 +22,10 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
         if not guard or guard.start() < call.start:
             continue
         guarded = source.code[guard.end() : source.block_end(guard.start())]
-        is_given_work = re.search(rf",\s*{variable[1]}\b(?:\.stream\(\))?\s*(?:\)|>>>)", guarded)
+        is_given_work = re.search(
+            rf"(?<!WaitEvent)(?<!Synchronize)[,(]\s*{variable[1]}\b(?:\.stream\(\))?\s*(?:[,)]|>>>)",
+            guarded,
+        )
         if is_given_work and not re.search(rf"\b{variable[1]}\s*=(?!=)", guarded):
             problem = (
                 f"`{variable[1]}` is fetched before the device guard, so it can be another GPU's."

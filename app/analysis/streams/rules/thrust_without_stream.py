@@ -1,9 +1,9 @@
 import re
 from collections.abc import Iterator
 
-from app.analysis.streams.cpp.source import Call, CppSource, Function
+from app.analysis.streams.cpp.source import Call, CppSource
 from app.analysis.streams.cpp.stray import Fixer, stray
-from app.analysis.streams.cpp.streams import resolve
+from app.analysis.streams.cpp.streams import is_null, resolve
 from app.analysis.streams.rule import Example, Hit, Replacement, Rule
 
 _ALGORITHM = re.compile(
@@ -29,33 +29,42 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
         first = call.arguments[0]
         policy = resolve(source, first.text, call.start)
         problem = f"`thrust::{call.name}` has no `.on(stream)`, so it runs on the default stream."
-        if _BARE_POLICY.fullmatch(policy) or policy == "rmm::exec_policy()":
+        if _BARE_POLICY.fullmatch(policy) or _has_null_stream(source, policy, call.start):
             is_plain = first.text in ("thrust::device", "thrust::cuda::par")
             fixer = _replacing(source, first.start, first.end, "") if is_plain else None
             yield from stray(source, call.start, problem, fixer)
-        elif not _POLICY.search(first.text + policy) and _has_device_data(call, call.function):
-            fixer = _replacing(source, first.start, first.start, ", ")
-            yield from stray(
-                source,
-                call.start,
-                problem,
-                fixer if _is_on_device(first.text, call.function) else None,
-            )
+        elif not _POLICY.search(first.text + policy) and _has_device_data(call):
+            is_certain = _is_on_device(first.text, call, steps=0)
+            fixer = _replacing(source, first.start, first.start, ", ") if is_certain else None
+            yield from stray(source, call.start, problem, fixer)
 
 
-def _has_device_data(call: Call, function: Function) -> bool:
-    return any(_is_on_device(each.text, function) for each in call.arguments)
+def _has_null_stream(source: CppSource, policy: str, at: int) -> bool:
+    given = re.search(r"(?:\bon|^rmm::exec_policy(?:_nosync)?)\((\w*)\)$", policy)
+    return bool(given and is_null(source, given[1], at))
 
 
-def _is_on_device(argument: str, function: Function) -> bool:
-    if _DEVICE_DATA.search(argument):
+def _has_device_data(call: Call) -> bool:
+    return any(_is_on_device(each.text, call, steps=2) for each in call.arguments)
+
+
+def _is_on_device(expression: str, call: Call, steps: int) -> bool:
+    """`steps` is how many iterators, one made from the next, are followed."""
+    if _DEVICE_DATA.search(expression):
         return True
-    name = re.match(r"\w*", argument)
-    kind = _DEVICE_DATA.pattern
-    declared = name and rf"(?:{kind})<[^;=()]*>[\s&]*{name[0]}\b|\b{name[0]}\s*=[^;]*(?:{kind})"
-    return bool(
-        name and name[0] and declared and re.search(declared, function.header + function.text)
-    )
+    name, function = re.match(r"[a-zA-Z_]\w*\b(?!:)", expression), call.function
+    if not name or not function:
+        return False
+    own, kind = function.header + function.text, _DEVICE_DATA.pattern
+    declared = rf"(?:{kind})<[^;=()]*>[\s&]*(?:\w+(?:\([^;()]*\))?,\s*)*{name[0]}\b"
+    is_local = re.search(rf"[\w>][\s&*]+{name[0]}\s*[=;,({{)]", own)
+    if re.search(declared, own) or (not is_local and re.search(declared, call.source.code)):
+        return True
+    value = re.search(rf"\b{name[0]}\s*=(?!=)([^;]*)", own)
+    if not value or _DEVICE_DATA.search(value[1]):
+        return bool(value)
+    parts = re.findall(r"\w+(?=\.c?begin\()", value[1]) if steps else []
+    return any(_is_on_device(each, call, steps - 1) for each in parts)
 
 
 def _replacing(source: CppSource, start: int, end: int, gap: str) -> Fixer:

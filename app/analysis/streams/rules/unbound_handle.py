@@ -3,16 +3,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from app.analysis.streams.cpp.source import CppSource
-from app.analysis.streams.cpp.stray import is_program, stray
+from app.analysis.streams.cpp.stray import Need, check_slot, is_program, need_at, stray
 from app.analysis.streams.rule import Example, Hit, Rule, quoted
 
 _CREATE = re.compile(
     r"((?:cu|hip)(?:blas|sparse|solver(?:Dn|Sp))|cudnn|miopen)Create(?:_v2)?"
     r"|((?:cu|hip)fft)(?:Create|Plan(?:[123]d|Many))|(rocblas)_create_handle"
 )
+_BIND = re.compile(r"(?:cu|hip|roc|miopen)\w*(?:SetStream(?:_v2)?|_set_stream)")
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
+    for call in source.calls(_BIND):
+        # Next to another binding, a null one only restores the handle.
+        if call.function and call.function.text.count(call.name) == 1:
+            is_needed = need_at(source, call.start) == Need.FUNCTION
+            yield from check_slot(call, 1, "This handle") if is_needed else ()
     for call in source.calls(_CREATE):
         function, found = call.function, _CREATE.fullmatch(call.name)
         if not function or not found or not call.inside.strip().startswith("&"):

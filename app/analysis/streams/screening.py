@@ -1,0 +1,64 @@
+"""Decides from its words whether a file is worth reading, and whether it is too dense to read."""
+
+import re
+
+from app.model.errors import BadInput
+
+MOST_CPP_SITES = 5000
+MOST_PYTHON_SITES = 1500
+# A rule may read a function once for each site in it.
+MOST_SITES_TIMES_LENGTH = 10**8
+
+# No rule can hit a file without one of these, and most files have none.
+_CPP_WORDS = (
+    *("<<<", "<< <", "LaunchKernel", "LaunchCooperative", "GraphLaunch", "FBGEMM_LAUNCH_"),
+    *("Stream", "_stream", "currentstream", "Memcpy", "Memset", "Async", "Guard", "EventRecord"),
+    *("cub::", "namespace cub", "thrust::", "raft::", "nccl", "update_host", "updateHost", "kCPU,"),
+    *("cutlass::", "cutlass/gemm/device", "can_implement", "blasLtMatmul", "rocblas_", "fftPlan"),
+    *(f"{it}Create" for it in ("blas", "sparse", "Dn", "Sp", "cudnn", "miopen", "fft")),
+)
+_PYTHON_SIGNS = re.compile(
+    r"_stream\(|stream\((?<![a-z]stream\()|Stream\(|StreamContext|blocking ?= ?(?:True|False)"
+)
+_CPP_SITES = re.compile(
+    r"<< ?<|Mem(?:cpy|set)|Stream\w*\s*\(|Stream_t\s+\w+\s*[=;]|Guard|Launch|LAUNCH_|cub::|thrust::"
+    r"|copy\(|update_?[hH]ost|Create\("
+)
+
+
+def may_hit_cpp(text: str) -> bool:
+    return any(word in text for word in _CPP_WORDS)
+
+
+def may_hit_python(text: str) -> bool:
+    return ("tream" in text or "blocking" in text) and bool(_PYTHON_SIGNS.search(text))
+
+
+def limit_cpp_sites(code: str) -> None:
+    if len(code) > 10 * MOST_CPP_SITES:
+        _limit_sites(len(_CPP_SITES.findall(code)), MOST_CPP_SITES)
+
+
+def limit_python_sites(text: str) -> None:
+    _limit_sites(len(_PYTHON_SIGNS.findall(text)), MOST_PYTHON_SITES)
+
+
+def limit_cpp_function(name: str, code: str) -> None:
+    if len(code) ** 2 > MOST_SITES_TIMES_LENGTH:
+        _limit_function(name, len(_CPP_SITES.findall(code)), len(code))
+
+
+def limit_python_function(name: str, code: str) -> None:
+    # Python's rules walk nodes, which costs more than searching text.
+    _limit_function(name, len(_PYTHON_SIGNS.findall(code)), 10 * len(code))
+
+
+def _limit_sites(sites: int, most: int) -> None:
+    if sites > most:
+        raise BadInput(f"it looks generated: {sites:,} GPU calls are over the limit of {most:,}")
+
+
+def _limit_function(name: str, sites: int, length: int) -> None:
+    if sites * length > MOST_SITES_TIMES_LENGTH:
+        where = f"`{name}`" if name else "one block"
+        raise BadInput(f"it looks generated: {where} is too long for its {sites:,} GPU calls")
