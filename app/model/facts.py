@@ -85,7 +85,30 @@ class Comment:
     author: str
     body: str
     created_at: datetime
-    pressed_on: str | None = None  # the head, if this stands for a button on its check run
+    pressed_on: str | None = None  # the commit, if this stands for a button or a review
+    review_node: str | None = None  # GraphQL's id, if this is a review's body
+
+
+@dataclass(frozen=True)
+class ReviewedCommit:
+    """The commit that a review was submitted on. What GitHub lists for it can move later."""
+
+    id: int
+    repo_id: int
+    number: int
+    sha: str
+
+
+@dataclass(frozen=True)
+class MergeGroup:
+    """The commit on which GitHub's merge queue tests a pull request."""
+
+    repo_id: int
+    head_sha: str
+    number: int
+    base_sha: str
+    created_at: datetime
+    destroyed: bool
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+from dataclasses import dataclass
 from enum import IntEnum
 
 
@@ -10,3 +11,11 @@ class Role(IntEnum):
     WRITE = 3
     MAINTAIN = 4
     ADMIN = 5
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Of a commit's author or committer."""
+
+    name: str
+    email: str

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from app.model.diagnosis import Fault
 from app.model.lint_policy import LintPolicy
+from app.model.merge_policy import MergePolicy
 from app.model.section import Section
 
 
@@ -74,6 +75,7 @@ class Policy(Section):
     quarantine: QuarantinePolicy = QuarantinePolicy()
     flaky: FlakyPolicy = FlakyPolicy()
     lint: LintPolicy = LintPolicy()
+    merge: MergePolicy = MergePolicy()
 
 
 def names_job(patterns: Iterable[str], workflow: str, job: str) -> bool:

@@ -45,6 +45,7 @@ class Objection:
 
     name: str
     detail: str
+    waivable: bool = True  # False: no flag of `merge` passes over it
 
 
 @dataclass(frozen=True)

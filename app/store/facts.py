@@ -16,9 +16,20 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from app.model.ci import Check, Job, Run, Runner, Status
-from app.model.facts import Comment, Commit, Head, Installation, Issue, PullRequest, Repository
+from app.model.facts import (
+    Comment,
+    Commit,
+    Head,
+    Installation,
+    Issue,
+    MergeGroup,
+    PullRequest,
+    Repository,
+    ReviewedCommit,
+)
 from app.store.database import Connection
 from app.store.tables import facts as tables
+from app.store.tables.merging import merge_groups, reviewed_commits
 
 Progress = tuple[int | datetime | None, ...]
 
@@ -29,6 +40,8 @@ _KINDS: dict[type, tuple[sa.Table, Callable[[Any], Progress]]] = {
     PullRequest: (tables.pulls, lambda it: (it.merged_as is not None, it.updated_at)),
     Head: (tables.heads, lambda it: ()),
     Comment: (tables.comments, lambda it: ()),
+    ReviewedCommit: (reviewed_commits, lambda it: ()),
+    MergeGroup: (merge_groups, lambda it: (it.destroyed,)),
     Issue: (tables.issues, lambda it: (it.updated_at,)),
     Run: (tables.runs, lambda it: (it.status == Status.DONE, it.updated_at, it.status.rank)),
     Job: (tables.jobs, lambda it: (it.status.rank, it.runner is not None, len(it.failed_steps))),

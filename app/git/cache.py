@@ -1,0 +1,72 @@
+"""Keeps the clones within a size, and lends each to one task at a time."""
+
+import asyncio
+import fcntl
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from app.git.program import run_git
+
+MOST_BYTES = 10 * 2**30
+_LOCK_POLL_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class CloneCache:
+    root: Path
+    most_bytes: int = MOST_BYTES
+
+    @asynccontextmanager
+    async def lend(self, repo_id: int) -> AsyncIterator[Path]:
+        """The lock is the kernel's, so it holds across processes and ends with a crash."""
+        folder = self.root / f"{repo_id}.git"
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            with folder.with_suffix(".lock").open("w") as lock:
+                while not _take(lock):  # noqa: ASYNC110
+                    await asyncio.sleep(_LOCK_POLL_SECONDS)
+                await asyncio.to_thread(_tidy, folder)
+                await run_git(folder, "init", "--quiet", "--bare", "--template=")
+                yield folder
+        finally:
+            await asyncio.to_thread(self._trim)
+
+    def _trim(self) -> None:
+        """Remove idle clones, least recently used first. One that is too large alone goes too."""
+        locks = sorted(self.root.glob("*.lock"), key=lambda it: it.stat().st_mtime_ns)
+        sizes = {lock: _size(lock.with_suffix(".git")) for lock in locks}
+        for path in locks:
+            if sum(sizes.values()) <= self.most_bytes:
+                return
+            with path.open() as lock:
+                if _take(lock):
+                    shutil.rmtree(path.with_suffix(".git"), ignore_errors=True)
+                    del sizes[path]
+
+
+def _take(lock: IO[str]) -> bool:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _tidy(folder: Path) -> None:
+    """A git that was killed leaves its locks behind, and they would stop every later one."""
+    folder.mkdir(exist_ok=True)
+    for pattern in ("*.lock", "refs/**/*.lock", "objects/pack/tmp_*"):
+        for leftover in folder.glob(pattern):
+            leftover.unlink()
+
+
+def _size(folder: Path) -> int:
+    total = 0
+    with suppress(FileNotFoundError):  # Another task is working in it.
+        for path in folder.rglob("*"):
+            total += path.stat().st_size
+    return total

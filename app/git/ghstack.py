@@ -1,0 +1,50 @@
+"""ghstack's three branches: `base` and `head` are reviewed, and `orig` is what lands."""
+
+import re
+from dataclasses import dataclass
+
+from app.git.clone import Clone, Update
+from app.git.errors import Conflict
+from app.git.rewriting import Span
+
+_POISONED = "[ghstack-poisoned]"
+_SOURCE_ID = re.compile(r"^(ghstack-source-id: )\w+", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Entry:
+    prefix: str  # gh/USER/N
+    orig: str
+    reviewed: Span
+
+
+async def is_what_was_reviewed(clone: Clone, entry: Entry) -> bool:
+    """Trees are compared and not patches, so binary files and modes count too."""
+    orig = await clone.read(entry.orig)
+    if len(orig.parents) != 1:
+        return False
+    try:
+        tree = await clone.apply(orig.parents[0], entry.reviewed.before, entry.reviewed.after)
+    except Conflict:
+        return False
+    return tree == orig.tree
+
+
+async def restack(
+    clone: Clone, entry: Entry, onto: str, trunk: str
+) -> tuple[Update, Update, Update]:
+    """New `orig`, `base` and `head`, as ghstack would push them: the last two only grow."""
+    orig, old = await clone.read(entry.orig), entry.reviewed
+    tree = await clone.apply(onto, old.before, old.after)
+    message = _SOURCE_ID.sub(rf"\g<1>{tree}", orig.message)
+    new_orig = await clone.commit(tree, [onto], message, like=orig)
+    (below,) = await clone.trees(onto)
+    base = await clone.commit(
+        below, [old.before, trunk], f"Update (base update)\n\n{_POISONED}", orig
+    )
+    head = await clone.commit(tree, [old.after, base], f"Update\n\n{_POISONED}", orig)
+    return (
+        Update(f"{entry.prefix}/orig", entry.orig, new_orig),
+        Update(f"{entry.prefix}/base", old.before, base),
+        Update(f"{entry.prefix}/head", old.after, head),
+    )

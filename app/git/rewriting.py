@@ -1,0 +1,64 @@
+"""Moves a change to another place in history, commit by commit or as a whole."""
+
+from dataclasses import dataclass
+
+from app.git.clone import Clone, GitCommit
+from app.git.errors import NotReplayable
+
+MOST_COMMITS = 250
+
+
+@dataclass(frozen=True)
+class Span:
+    """The change from one commit to a later one."""
+
+    before: str
+    after: str
+
+
+async def replay(clone: Clone, span: Span, onto: str) -> str:
+    """As `git rebase`: merges are left out, and so is a commit that has become empty."""
+    commits = await clone.log(span.after, span.before, most=MOST_COMMITS + 1)
+    if len(commits) > MOST_COMMITS:
+        raise NotReplayable
+    expected = await clone.apply(onto, span.before, span.after)
+    tip, (tree,) = onto, await clone.trees(onto)
+    for commit in (each for each in commits if len(each.parents) == 1):
+        picked = await clone.apply(tip, commit.parents[0], commit.sha)
+        if picked != tree:
+            tip, tree = await clone.commit(picked, [tip], commit.message, like=commit), picked
+    # A merge commit can hold changes of its own. Without them this is not what was reviewed.
+    if tree != expected:
+        raise NotReplayable
+    return tip
+
+
+async def copy(
+    clone: Clone, span: Span, onto: str, message: str, like: GitCommit | None
+) -> str | None:
+    """The whole change as one commit. None if `onto` already has it."""
+    tree = await clone.apply(onto, span.before, span.after)
+    if [tree] == await clone.trees(onto):
+        return None
+    return await clone.commit(tree, [onto], message, like)
+
+
+async def undo(clone: Clone, span: Span, onto: str, message: str) -> str | None:
+    return await copy(clone, Span(span.after, span.before), onto, message, like=None)
+
+
+async def merged_span(clone: Clone, merged_as: str, head: str) -> Span:
+    """What GitHub's merge added to the branch. After a rebase merge, it names only the last commit."""
+    last = await clone.read(merged_as)
+    fork_point = await clone.merge_base(merged_as, head)
+    if len(last.parents) == 1 and fork_point:
+        proposed = await clone.log(head, fork_point, most=MOST_COMMITS)
+        originals = {_fingerprint(each) for each in proposed}
+        landed = await clone.log(merged_as, fork_point, most=max(1, len(proposed)))
+        while landed and _fingerprint(landed[-1]) in originals:
+            originals.remove(_fingerprint(last := landed.pop()))
+    return Span(last.parents[0], merged_as)
+
+
+def _fingerprint(commit: GitCommit) -> tuple[object, ...]:
+    return commit.author, commit.authored_at, commit.message.strip()
