@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from urllib.parse import quote
 
 from app.analysis.streams.rules import RULES
 from app.model.hazard import Hazard
@@ -25,7 +24,7 @@ def as_github(hazards: Sequence[Hazard]) -> str:
     """Workflow commands, which GitHub Actions shows as annotations."""
     return "\n".join(
         f"::warning file={_escaped(it.path, ':,')},line={it.line},title={it.rule}::"
-        + _escaped(it.message + (f"\nFix: {it.fix}" if it.fix else ""))
+        + _escaped(it.advice)
         for it in hazards
     )
 
@@ -52,13 +51,15 @@ def as_sarif(hazards: Sequence[Hazard]) -> str:
 
 
 def _sarif_result(hazard: Hazard) -> dict[str, object]:
+    from urllib.parse import quote  # Linting one file would wait for this import.
+
     path = Path(hazard.path)
     uri = path.as_uri() if path.is_absolute() else quote(path.as_posix(), errors="surrogateescape")
     place = {"artifactLocation": {"uri": uri}, "region": {"startLine": hazard.line}}
     return {
         "ruleId": hazard.rule,
         "level": "warning",
-        "message": {"text": hazard.message},
+        "message": {"text": hazard.advice},
         "locations": [{"physicalLocation": place}],
     }
 

@@ -10,3 +10,8 @@ class Hazard:
     line: int
     message: str
     fix: str | None = None  # the corrected line without its indentation, where that is certain
+
+    @property
+    def advice(self) -> str:
+        """For an annotation on the line."""
+        return f"{self.message}\nWrite: {self.fix}" if self.fix else self.message

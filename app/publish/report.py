@@ -65,7 +65,7 @@ class Report:
             summary=self.text,
             details_url=self._values["dashboard_url"],
             annotations=tuple(
-                Annotation(each.path, each.line, each.line, each.rule, each.message)
+                Annotation(each.path, each.line, each.line, each.rule, each.advice)
                 for each in self.hazards[:MOST_ANNOTATIONS]
             ),
             buttons=(_RERUN,) if any(slot.job.red for slot in verdict.slots) else (),
