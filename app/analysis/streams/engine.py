@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from app.analysis.streams.cpp.source import CppSource
 from app.analysis.streams.fixes import MAX_LINE, Edit, corrected_line, edit_of
@@ -73,6 +72,8 @@ def chosen_rules(options: Options) -> list[Rule]:
 def rule_named(name: str) -> Rule:
     if rule := RULES.get(name.lower()):
         return rule
+    from difflib import get_close_matches
+
     nearest = get_close_matches(name.lower(), RULES, n=1)
     hint = f"did you mean `{nearest[0]}`?" if nearest else f"the rules are {', '.join(RULES)}"
     raise BadInput(f"there is no lint rule `{name}`; {hint}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -50,16 +50,16 @@ class Options:
 
     def covers(self, path: str) -> bool:
         """Whether a path, from the repository's root, is to be checked."""
-        if not self.paths and not self.exclude:
-            return True
-        included, excluded = self._specs
-        return (not self.paths or included.match_file(path)) and not excluded.match_file(path)
+        is_included = not self.paths or _spec(self.paths).match_file(path)
+        return is_included and not (self.exclude and _spec(self.exclude).match_file(path))
 
-    @cached_property
-    def _specs(self) -> "tuple[GitIgnoreSpec, GitIgnoreSpec]":
-        from pathspec import GitIgnoreSpec
 
-        return GitIgnoreSpec.from_lines(self.paths), GitIgnoreSpec.from_lines(self.exclude)
+# Kept outside the options, which go to other processes: a compiled pattern cannot.
+@lru_cache(maxsize=64)
+def _spec(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(patterns)
 
 
 def _bare(name: str) -> str:

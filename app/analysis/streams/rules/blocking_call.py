@@ -57,7 +57,7 @@ def _is_ordered(source: CppSource, call: Call, function: Function) -> bool:
         return bool(earlier) and not _STREAM_WORK.search(since_wait.partition(";")[2])
     # Fresh memory has no earlier work to wait for, and an upload is staged before it returns.
     target = re.findall(r"(?<!\[)\b\w+", call.arguments[0].text)[-1:] if call.arguments else []
-    is_fresh = target and re.search(rf"Malloc\w*\s*\([^;]*\b{target[0]}\b", before)
+    is_fresh = target and re.search(rf"M(?:emA|a)lloc\w*\s*\([^;]*\b{target[0]}\b", before)
     is_upload = "HostToDevice" in call.inside or call.name.endswith("HtoD")
     return bool(is_fresh) and (is_upload or "StreamCreate" in function.text)
 

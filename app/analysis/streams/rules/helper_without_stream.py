@@ -12,7 +12,9 @@ _NULL_STREAM = re.compile(
     r"[(,]\s*((?:static_cast<(?:cuda|hip)Stream_t>\(|\((?:cuda|hip)Stream_t\)\s*)(?:0|nullptr|NULL)\b"
     r"|rmm::cuda_stream_default\b)"
 )
-_STREAM_TYPE = re.compile(STREAM_TYPE)
+_STREAM_TYPE = re.compile(
+    r"tream(?:_t|_view|_ref|MasqueradingAsCUDA|(?<=[A-Z]Stream)|(?<=CUstream))\b"
+)
 _NOTHING = re.compile("(?!)")
 _MATMUL = re.compile(r"(?:cu|hip)blasLtMatmul")
 _MATMUL_STREAM = 15

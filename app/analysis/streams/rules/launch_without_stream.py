@@ -28,7 +28,7 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
             if call.function:
                 yield from check_slot(call, slot, "This launch")
     yield from _check_configurations(source)
-    if "cutlass" in source.code or "cutlass" in source.includes:
+    if "cutlass" in source.code + source.includes and _may_have_operator(source.code):
         yield from _check_cutlass(source)
 
 
@@ -72,6 +72,10 @@ def _check_configurations(source: CppSource) -> Iterator[Hit]:
         if is_filled_here and all(is_null(source, each, opening) for each in given):
             problem = f"`{name}` holds no stream, so the kernel runs on the default one."
             yield from stray(source, config.start(), problem)
+
+
+def _may_have_operator(code: str) -> bool:
+    return any(word in code for word in ("Gemm", "::device::", "can_implement"))
 
 
 def _check_cutlass(source: CppSource) -> Iterator[Hit]:

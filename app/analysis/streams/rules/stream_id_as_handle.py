@@ -10,7 +10,7 @@ _CAST = re.compile(rf"{_HANDLE}(?:\s*\)|\s*>\s*\()\s*((?:[\w:.]|->|\([^();]*\))+
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
-    for cast in _CAST.finditer(source.code):
+    for cast in _CAST.finditer(source.code) if "id()" in source.code else ():
         if resolve(source, cast[1], cast.start()).endswith((".id()", "->id()")):
             yield Hit(
                 cast.start(),
