@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import lru_cache
 
 BRANCH_EVENTS = ("push", "schedule")
 # "2/4", "2 of 4", "shard 2", and PyTorch's "(default, 2, 4, runner)".
@@ -171,6 +172,7 @@ class Artifact:
     created_at: datetime
 
 
+@lru_cache(maxsize=4096)
 def family_of(job_name: str) -> str:
     def without_shard(match: re.Match[str]) -> str:
         is_shard = not match["index"] or int(match["index"][:9]) <= int(match["total"][:9])

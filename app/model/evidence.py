@@ -108,6 +108,7 @@ class History:
     tested_base: str | None = None
     sightings: tuple[Sighting, ...] = ()
     notices: tuple[Issue, ...] = ()
+    unread_commits: int = 0  # further commits of base, on which none of these failures happened
 
     @property
     def tested_and_older(self) -> list[str]:

@@ -1,7 +1,7 @@
 """The records that a pull request's failures are compared with."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 
 import sqlalchemy as sa
@@ -15,10 +15,14 @@ from app.store.database import Connection, load_all, load_one
 from app.store.pulls import of_pull
 from app.store.tables.facts import commits, heads, issues, jobs, pulls, runs
 from app.store.tables.findings import findings, vetted_issues
+from app.verdict.baseline import around_failures
 from app.verdict.slots import slots_of
 
 RECENT_COMMITS = 100
 ANCESTORS = 20
+# A rare flake shows only over more commits than are worth reading whole.
+FLAKE_COMMITS = 500
+FLAKE_WINDOW = timedelta(days=14)
 SIGHTING_WINDOW = timedelta(hours=24)
 
 
@@ -38,7 +42,40 @@ async def base_commits(
             ANCESTORS
         ),
     )
-    found = await load_all(connection, Commit, wanted)
+    return _newest_first(await load_all(connection, Commit, wanted))
+
+
+async def with_older_failures(
+    connection: Connection,
+    pull: PullRequest,
+    known: list[Commit],
+    signatures: Collection[str],
+    now: datetime,
+) -> tuple[list[Commit], int]:
+    """Add the commits around failures with these signatures. Also count those left out."""
+    digests = {results.signature_digest(each) for each in signatures if each}
+    if not digests or len(known) < RECENT_COMMITS:
+        return known, 0
+    since = now - FLAKE_WINDOW
+    branch = commits.select().where(
+        commits.c.repo_id == pull.repo_id,
+        commits.c.branch == pull.base_ref,
+        commits.c.pushed_at >= since,
+    )
+    newest = branch.order_by(commits.c.pushed_at.desc(), commits.c.position.desc())
+    remembered = await load_all(connection, Commit, newest.limit(FLAKE_COMMITS))
+    failed = await connection.scalars(
+        sa.select(jobs.c.head_sha)
+        .join_from(findings, jobs, jobs.c.id == findings.c.job_id)
+        .where(findings.c.repo_id == pull.repo_id, findings.c.signature.in_(digests))
+        .where(findings.c.failed_at >= since)
+    )
+    wanted = around_failures([each.sha for each in remembered], set(failed))
+    read = {*known, *(each for each in remembered if each.sha in wanted)}
+    return _newest_first(read), len(set(remembered) - read)
+
+
+def _newest_first(found: Iterable[Commit]) -> list[Commit]:
     return sorted(found, key=lambda each: (each.pushed_at, each.position, each.sha), reverse=True)
 
 

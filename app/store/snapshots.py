@@ -62,10 +62,12 @@ async def _history(
     later = [e for e in executions if ended and e.job.attempt == 1 and e.job.created_at >= ended]
     families = {each.job.family for each in (*suspect, *later)}
     signatures = {each.diagnosis.signature for each in suspect if each.diagnosis}
+    commits, unread = await history.with_older_failures(connection, pull, commits, signatures, now)
     shas = [commit.sha for commit in commits]
     return History(
         base=await history.base_results(connection, pull.repo_id, pull.base_ref, shas, families),
         tested_base=tested_base(commits, merge_runs, change.merge_base),
         sightings=await history.sightings(connection, pull, signatures, ended or now),
         notices=await history.notices(connection, pull.repo_id) if suspect else (),
+        unread_commits=unread,
     )

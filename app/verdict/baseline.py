@@ -1,6 +1,6 @@
 """What the base branch says about one family of jobs on one kind of hardware."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -10,6 +10,8 @@ from app.model.facts import Commit
 from app.model.triage import BaseState, FlakeRecord
 from app.verdict import symptoms
 from app.verdict.symptoms import Symptom
+
+MOST_OLDER_FAILURES = 30
 
 
 def tested_base(commits: Sequence[Commit], merge_runs: Iterable[Run], merge_base: str) -> str:
@@ -24,6 +26,12 @@ def tested_base(commits: Sequence[Commit], merge_runs: Iterable[Run], merge_base
         if commit.sha == merge_base or commit.pushed_at <= min(started):
             return commit.sha
     return merge_base
+
+
+def around_failures(shas: Sequence[str], failed: Collection[str]) -> set[str]:
+    """Of older commits, those that can show a failure to have come and gone. Newest first."""
+    places = [place for place, sha in enumerate(shas) if sha in failed][:MOST_OLDER_FAILURES]
+    return {sha for place in places for sha in shas[max(0, place - 2) : place + 3]}
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,7 @@ class Baseline:
         known = (each for each in self._results[start:] if each.state != BaseState.ABSENT)
         self._tested = next(known, None)
         self._newer = self._results[:start]
+        self._unread = history.unread_commits
 
     @property
     def state(self) -> BaseState:
@@ -91,7 +100,7 @@ class Baseline:
         lone = sum(failed[i - 1 : i + 2] == [False, True, False] for i in range(1, len(done) - 1))
         # One lone failure may be a bad commit and its revert, which is now being landed again.
         if recoveries or lone >= 2:
-            return FlakeRecord(flakes=recoveries + lone, runs=len(done))
+            return FlakeRecord(flakes=recoveries + lone, runs=len(done) + self._unread)
         return None
 
 

@@ -129,7 +129,8 @@ async def test_time_out_names_the_running_test(make_repo, bot):
     pull = repo.open_pull({script("test"): f"printf '{output.replace('%', '%%')}'; sleep 30"})
     await bot.settle()
 
-    assert "test timed out in tests/test_a.py::test_hangs" in says(pull)
+    assert "test timed out." in says(pull)
+    assert "(in tests/test_a.py::test_hangs)" in says(pull)
     assert light(pull) == "failure"
 
 

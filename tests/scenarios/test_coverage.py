@@ -122,9 +122,7 @@ async def test_renamed_file_keeps_its_coverage(repo, bot):
 
 
 async def test_codecov_yml_sets_targets_that_block(make_repo, bot):
-    codecov = (
-        "coverage:\n  status:\n    project: off\n    patch:\n      default:\n        target: 80%"
-    )
+    codecov = "coverage: {status: {project: off, patch: {default: {target: 80%}}}}"
     repo = await make_repo(WORKFLOW, files=FILES | {"codecov.yml": codecov})
     pull = repo.open_pull(adding_two_lines("10"))
     await bot.settle()

@@ -86,7 +86,7 @@ async def _agree(desk: Desk, request: Request) -> Response:
     """Steps that we need nothing from. A wrong token should fail early all the same."""
     await desk.identify(request, _repository(request.path_params["slug"]))
     reply = {
-        "result": "warpwatch learns from base which reports to expect.",
+        "result": "Base shows which reports to expect.",
         "non_ignored_files": [],
     }
     return JSONResponse(reply, 201 if request.url.path.endswith(("commits", "reports")) else 200)

@@ -1,0 +1,72 @@
+"""1,000 simulated pull requests, judged three ways: `python -m benchmarks.triage`"""
+
+import argparse
+import sys
+from collections import Counter
+
+from benchmarks.triage.policies import Outcome, dr_ci, retry_once, warpwatch
+from benchmarks.triage.world import JOBS, World
+
+POLICIES = {"warpwatch": warpwatch, "Dr. CI": dr_ci, "Retry once": retry_once}
+UNRELATED = {"base", "flake", "machine"}
+
+
+def score(world: World, outcomes: list[Outcome]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for outcome in outcomes:
+        counts["minutes"] += round(outcome.rerun_minutes)
+        truths = {
+            each.job.name: {it.truth for it in world.truths[each.job.id]}
+            for each in outcome.first_attempt
+        }
+        kind = outcome.tree.guilty or "innocent"
+        if kind != "race" or any("race" in each for each in truths.values()):
+            counts[kind] += 1
+            counts[f"{kind} wrong"] += outcome.blocked == (kind == "innocent")
+        for job, truth in truths.items():
+            if truth and truth <= UNRELATED:
+                counts["unrelated"] += 1
+                counts["attributed"] += outcome.explanations.get(job) in (*truth, "unrelated")
+    return counts
+
+
+def simulate(seeds: range, flaky_tests: int = JOBS) -> dict[str, Counter[str]]:
+    totals = {name: Counter() for name in POLICIES}
+    for world in (World(seed, flaky_tests) for seed in seeds):
+        for name, policy in POLICIES.items():
+            totals[name] += score(world, list(policy(world)))
+    return totals
+
+
+def meets_targets(totals: dict[str, Counter[str]]) -> bool:
+    ours, retry = totals["warpwatch"], totals["Retry once"]
+    return (
+        ours["regression wrong"] == 0
+        and ours["attributed"] >= 0.9 * ours["unrelated"]
+        and ours["minutes"] <= retry["minutes"] / 2
+        and ours["innocent wrong"] <= retry["innocent wrong"]
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=1, help="worlds of 1,000 pull requests")
+    parser.add_argument("--flaky-tests", type=int, default=JOBS, help=f"a multiple of {JOBS}")
+    args = parser.parse_args()
+    totals = simulate(range(args.seeds), args.flaky_tests)
+    print(
+        "| Policy | Regressions cleared | Races that showed, cleared | Unrelated failures "
+        "attributed | Innocent left red | Rerun GPU minutes |\n|---|--:|--:|--:|--:|--:|"
+    )
+    for name, it in totals.items():
+        wrong = [f"{it[f'{kind} wrong']} of {it[kind]:,}" for kind in ("regression", "race")]
+        print(
+            f"| {name} | {wrong[0]} | {wrong[1]} | {it['attributed'] / it['unrelated']:.1%} "
+            f"| {it['innocent wrong']} of {it['innocent']:,} "
+            f"| {it['minutes']:,} ({it['minutes'] / totals['Retry once']['minutes']:.2f}) |"
+        )
+    return 0 if meets_targets(totals) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,143 @@
+"""Three ways to treat a red pull request."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from app.model.change import Change
+from app.model.diff import Diff
+from app.model.evidence import BaseCommit, Execution, History, Sighting
+from app.model.facts import PullRequest, Repository
+from app.model.policy import Policy
+from app.model.reruns import RerunState
+from app.model.snapshot import Snapshot
+from app.model.triage import Cause
+from app.store.history import FLAKE_COMMITS, RECENT_COMMITS
+from app.verdict.baseline import around_failures
+from app.verdict.decide import decide
+from app.verdict.slots import slots_of
+from benchmarks.triage.world import JOBS, PACE, START, Tree, World
+
+DAY = timedelta(days=1) // PACE  # in commits
+REPOSITORY = Repository(1, "example/kernels", False, "main", "", START)
+TRUTHS = {Cause.BROKEN_BASE: "base", Cause.FLAKY: "flake", Cause.MACHINE: "machine"}
+
+
+@dataclass
+class Outcome:
+    tree: Tree
+    first_attempt: list[Execution]
+    blocked: bool = False
+    rerun_minutes: float = 0
+    # For each job that failed at first: base, flake, machine, `unrelated` for any of them, or None.
+    explanations: dict[str, str | None] = field(default_factory=dict)
+
+
+def first_attempt(world: World, tree: Tree, event: str = "pull_request") -> list[Execution]:
+    run = world.run(tree, 1, event)
+    return [world.execute(tree, run, shard, 1) for shard in range(JOBS)]
+
+
+def warpwatch(world: World) -> Iterator[Outcome]:
+    """The real `decide`, with default settings, and the reruns that it asks for."""
+    base = [
+        BaseCommit(it.sha, slots_of([world.run(it, 1, "push")], first_attempt(world, it, "push")))
+        for it in world.branch
+    ]
+    earlier: list[Outcome] = []
+    for tree in world.pulls:
+        sightings = tuple(
+            Sighting(each.diagnosis.signature, other.tree.base, f"author-{other.tree.base % 30}")
+            for other in earlier[-DAY:]
+            for each in other.first_attempt
+            if each.diagnosis
+        )
+        remembered = base[: tree.base + 1][::-1][:FLAKE_COMMITS]
+        spent = sum(each.rerun_minutes for each in earlier[-DAY:])
+        earlier.append(_follow_the_verdict(world, tree, remembered, sightings, spent))
+        yield earlier[-1]
+
+
+def _as_stored(
+    remembered: list[BaseCommit], executions: list[Execution], sightings: tuple[Sighting, ...]
+) -> History:
+    """The commits that the service reads for these failures."""
+    signatures = {each.diagnosis.signature for each in executions if each.diagnosis}
+    failed = {
+        commit.sha
+        for commit in (remembered if signatures else ())
+        for slot in commit.slots
+        if slot.latest.diagnosis and slot.latest.diagnosis.signature in signatures
+    }
+    older = around_failures([each.sha for each in remembered], failed)
+    read = [it for age, it in enumerate(remembered) if age < RECENT_COMMITS or it.sha in older]
+    return History(tuple(read), read[0].sha, sightings, (), len(remembered) - len(read))
+
+
+def _follow_the_verdict(
+    world: World, tree: Tree, base: list[BaseCommit], sightings: tuple[Sighting, ...], spent: float
+) -> Outcome:
+    outcome = Outcome(tree, first_attempt(world, tree))
+    runs, executions, sent = [world.run(tree, 1, "pull_request")], [*outcome.first_attempt], ()
+    shards = {each.job.name: shard for shard, each in enumerate(executions)}
+    pull = PullRequest(
+        *(1, tree.base, "", "", "author", "", True, False, None, tree.sha, "change", 1, "main"),
+        *((), tree.at, tree.at),
+    )
+    while True:
+        collected = frozenset((run.id, run.attempt) for run in runs)
+        snapshot = Snapshot(
+            *(REPOSITORY, pull, tuple(runs), tuple(executions)),
+            change=Change(base[0].sha, Diff(())),
+            history=_as_stored(base, executions, sightings),
+            reruns=RerunState(sent, collected=collected, minutes_today=spent),
+        )
+        verdict = decide(snapshot, Policy(), executions[-1].job.completed_at)
+        if not verdict.reruns.start:
+            break
+        sent += verdict.reruns.start
+        runs.append(world.run(tree, len(runs) + 1, "pull_request"))
+        wanted = {wish.job_id for wish in sent[-1].wishes}
+        for slot in (each for each in verdict.slots if each.job.id in wanted):
+            nth_time = len(slot.executions) + 1
+            executions.append(world.execute(tree, runs[-1], shards[slot.job.name], nth_time))
+            outcome.rerun_minutes += executions[-1].job.minutes
+    outcome.blocked = verdict.blocked
+    outcome.explanations = {it.slot.job.name: TRUTHS.get(it.cause) for it in verdict.attributions}
+    return outcome
+
+
+def dr_ci(world: World) -> Iterator[Outcome]:
+    """At its best: with the search of the last day's failures that only pytorch/pytorch has.
+
+    A job's capture is its first failed test, or the machine's error. Hand-kept rules and
+    DISABLED issues are left out, as maintainers' issues are for warpwatch.
+    """
+
+    def capture(execution: Execution) -> object:
+        first = min(world.truths[execution.job.id], key=lambda each: each.test)
+        return first.error if first.truth == "machine" else first.test
+
+    def captures(executions: list[Execution]) -> set[object]:
+        return {capture(each) for each in executions if each.job.red}
+
+    on_base = [captures(first_attempt(world, it, "push")) for it in world.branch]
+    on_merged_heads: list[set[object]] = []
+    for tree in world.pulls:
+        outcome = Outcome(tree, first_attempt(world, tree))
+        seen = set().union(*on_base[tree.base - DAY : tree.base + 1], *on_merged_heads[-DAY:])
+        for each in (it for it in outcome.first_attempt if it.job.red):
+            outcome.explanations[each.job.name] = "unrelated" if capture(each) in seen else None
+        outcome.blocked = None in outcome.explanations.values()
+        on_merged_heads.append(set() if outcome.blocked else captures(outcome.first_attempt))
+        yield outcome
+
+
+def retry_once(world: World) -> Iterator[Outcome]:
+    for tree in world.pulls:
+        outcome, run = Outcome(tree, first_attempt(world, tree)), world.run(tree, 2, "pull_request")
+        failed = [shard for shard, it in enumerate(outcome.first_attempt) if it.job.red]
+        again = [world.execute(tree, run, shard, 2).job for shard in failed]
+        outcome.blocked = any(job.red for job in again)
+        outcome.rerun_minutes = sum(job.minutes for job in again)
+        yield outcome

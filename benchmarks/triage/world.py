@@ -1,0 +1,138 @@
+"""A made-up project whose truth is known: its base branch, pull requests and runners.
+
+Every outcome has a seed of its own, so each policy meets the same luck on the same attempt.
+"""
+
+import io
+import itertools
+import random
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cache
+
+from app.analysis.logs import explain
+from app.model.ci import Conclusion, Job, Run, Status
+from app.model.evidence import Execution, Finding
+
+PULLS, JOBS, RUNNERS, TESTS_PER_JOB = 1000, 8, 16, 50
+REGRESS, RACE, BROKEN_BASE = 0.15, 0.02, 0.10
+RACE_SHOWS, FLAKE, MACHINE = 1 / 3, 0.03, 0.02
+ON_THE_SICK_RUNNER = 0.8
+EARLIER_COMMITS = 500
+PACE, JOB_MINUTES = timedelta(minutes=30), 20
+START = datetime(2026, 1, 1, tzinfo=UTC)
+
+CODE_ERRORS = (
+    "AssertionError: Tensor-likes are not close!",
+    "RuntimeError: expected scalar type Half but found Float",
+    "ValueError: the padding is negative",
+    "RuntimeError: CUDA error: device-side assert triggered",
+)
+MACHINE_ERRORS = (
+    "RuntimeError: CUDA error: uncorrectable ECC error encountered",
+    "RuntimeError: CUDA error: uncorrectable NVLink error detected during the execution",
+    "RuntimeError: No CUDA GPUs are available",
+    # The code can cause this one too, so its log does not give the machine away.
+    "RuntimeError: CUDA error: CUDA-capable device(s) is/are busy or unavailable",
+)
+
+
+@dataclass(frozen=True)
+class Defect:
+    truth: str  # regression, race, base, flake or machine
+    test: int
+    error: str
+
+    @property
+    def shard(self) -> int:
+        return self.test % JOBS
+
+
+@dataclass(frozen=True)
+class Tree:
+    """What CI tests: a base commit, or a pull request merged into one."""
+
+    sha: str
+    base: int  # its position on the branch
+    defects: tuple[Defect, ...]
+    guilty: str | None = None
+
+    @property
+    def at(self) -> datetime:
+        return START + self.base * PACE
+
+
+class World:
+    def __init__(self, seed: int, flaky_tests: int) -> None:
+        self.truths: dict[int, tuple[Defect, ...]] = {}  # by job
+        self._seed, self._ids, dice = seed, itertools.count(1), random.Random(seed)
+        self._flaky = [
+            Defect("flake", it, dice.choice(CODE_ERRORS[:3])) for it in range(flaky_tests)
+        ]
+        self.branch = self._branch(dice)
+        self.pulls = [self._pull(base, dice) for base in self.branch[EARLIER_COMMITS:]]
+
+    def run(self, tree: Tree, attempt: int, event: str) -> Run:
+        names = ("CI", "ci.yml", "", event, tree.sha, "main", False)
+        run_id = 2 * tree.base + (event == "push")
+        return Run(run_id, attempt, 1, *names, Status.DONE, None, "", tree.at, tree.at)
+
+    def execute(self, tree: Tree, run: Run, shard: int, nth_time: int) -> Execution:
+        dice = random.Random(f"{self._seed} {tree.sha} {shard} {nth_time}")
+        runner, minutes = dice.randrange(RUNNERS), JOB_MINUTES * dice.uniform(0.8, 1.2)
+        share = (1 - ON_THE_SICK_RUNNER) / (RUNNERS - 1) if runner else ON_THE_SICK_RUNNER
+        if dice.random() < MACHINE * RUNNERS * share:
+            failing, minutes = (Defect("machine", shard, dice.choice(MACHINE_ERRORS)),), 2
+        else:
+            chances = {"race": RACE_SHOWS, "flake": FLAKE * JOBS / len(self._flaky)}
+            present = (it for it in (*tree.defects, *self._flaky) if it.shard == shard)
+            failing = tuple(it for it in present if dice.random() < chances.get(it.truth, 1))
+        start = tree.at + timedelta(minutes=2 * JOB_MINUTES * (run.attempt - 1))
+        job = Job(
+            *(next(self._ids), run.id, run.attempt, 1, tree.sha, "CI"),
+            name=f"test (cuda, {shard + 1}/{JOBS})",
+            status=Status.DONE,
+            conclusion=Conclusion.FAILED if failing else Conclusion.PASSED,
+            labels=("self-hosted", "a100"),
+            runner=f"a100-{runner:02}",
+            url="",
+            created_at=start,
+            started_at=start,
+            completed_at=start + timedelta(minutes=minutes),
+        )
+        self.truths[job.id] = failing
+        errors = {each.test: each.error for each in reversed(failing)}
+        return Execution(job, _read_log(tuple(sorted(errors.items()))) if failing else None)
+
+    def _branch(self, dice: random.Random) -> list[Tree]:
+        """A breakage lasts for one to nine commits."""
+        trees, broken, left = [], (), 0
+        for position in range(EARLIER_COMMITS + PULLS):
+            if left == 0:
+                breaks = dice.random() < BROKEN_BASE / (5 - 4 * BROKEN_BASE)
+                broken, left = (_defects("base", dice), dice.randint(1, 9)) if breaks else ((), 1)
+            trees.append(Tree(f"base-{position}", position, broken))
+            left -= 1
+        return trees
+
+    def _pull(self, base: Tree, dice: random.Random) -> Tree:
+        (guilty,) = dice.choices(("regression", "race", None), (REGRESS, RACE, 1 - REGRESS - RACE))
+        own = _defects(guilty, dice)[: 1 if guilty == "race" else None] if guilty else ()
+        return Tree(f"head-{base.base}", base.base, (*own, *base.defects), guilty)
+
+
+def _defects(truth: str, dice: random.Random) -> tuple[Defect, ...]:
+    """One to three tests, which may be flaky ones too."""
+    error, tests = dice.choice(CODE_ERRORS), dice.sample(range(JOBS * TESTS_PER_JOB), 3)
+    return tuple(Defect(truth, test, error) for test in tests[: dice.randint(1, 3)])
+
+
+@cache
+def _read_log(errors: tuple[tuple[int, str], ...]) -> Finding:
+    lines = [
+        "===== short test summary info =====",
+        *(f"FAILED tests/test_ops.py::test_op_{test} - {error}" for test, error in errors),
+        f"===== {len(errors)} failed, 49 passed in 9.10s =====",
+        "##[error]Process completed with exit code 1.",
+    ]
+    return Finding(explain(io.BytesIO("\n".join(lines).encode())))
