@@ -26,8 +26,12 @@ RUNS = 3
 LAUNCH = "void f(float* x, cudaStream_t stream) { k<<<1, 1>>>(x); }\n"
 BLOCK = "def f(x, s):\n    with torch.cuda.stream(s):\n        y = x @ x\n    return y.sum()\n"
 COPY = "cudaMemcpyAsync(h, d, 4, cudaMemcpyDeviceToHost, stream); cudaMemset(d, 0, 4);\n"
+TABLE = "int table[] = {\n" + "0x1f, 0x2e, 0x3d, 0x4c,\n" * 220_000 + "};"
+BUSY = f"void f() {{ k<<<1, 1, 0, stream_>>>(x); k<<<1, 1>>>(x); {COPY} use(h[0]); }}\n"
 HOSTILE = {
-    "table.cu": LAUNCH + "int table[] = {\n" + "0x1f, 0x2e, 0x3d, 0x4c,\n" * 220_000 + "};",
+    "table.cu": LAUNCH + TABLE,
+    "near_limit.cu": BUSY * 950 + TABLE,
+    "near_limit.py": BLOCK * 1450,
     "one_line.cu": LAUNCH + "int table[] = {" + "1," * 2_600_000 + "};",
     "functions.cu": LAUNCH.replace("1, 1", "1, 1, 0, stream") * 72_000,
     "hits.cu": LAUNCH * 90_000,

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from app.analysis.logs import check_pattern
+from app.analysis.streams.engine import rule_named
 from app.analysis.yaml_file import load_yaml
 from app.model.errors import BadInput
 from app.model.policy import Policy
@@ -24,6 +25,12 @@ def parse_policy(data: bytes) -> Policy:
             check_pattern(pattern.regex)
         except BadInput as error:
             raise BadInput(f"line {file.line_of(('logs', 'patterns', index))}: {error}") from None
+    for key, names in (("enable", policy.lint.enable), ("disable", policy.lint.disable)):
+        for index, name in enumerate(names):
+            try:
+                rule_named(name)
+            except BadInput as error:
+                raise BadInput(f"line {file.line_of(('lint', key, index))}: {error}") from None
     return policy
 
 

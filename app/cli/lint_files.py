@@ -1,13 +1,17 @@
 """Lists the source files of a folder, less those that git ignores."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
 from app.analysis.streams import is_lintable
 from app.analysis.text import decode
+from app.cli.inputs import opened
 from app.model.errors import BadInput
+
+MOST_IGNORE_BYTES = 2**20
 
 _NEVER_SOURCE = {".git", ".hg", ".venv", "node_modules", "site-packages", "__pycache__"}
 
@@ -45,6 +49,14 @@ def _walk(top: str) -> Iterator[str]:
 
     specs: dict[Path, GitIgnoreSpec] = {}
 
+    def is_pattern(line: str) -> bool:
+        """Git passes over the lines that are not."""
+        try:
+            GitIgnoreSpec.from_lines([line])
+        except (ValueError, re.error):
+            return False
+        return True
+
     def is_ignored(path: Path, suffix: str = "") -> bool:
         verdicts = (
             specs[folder].check_file(path.relative_to(folder).as_posix() + suffix).include
@@ -56,7 +68,9 @@ def _walk(top: str) -> Iterator[str]:
     for place, folders, names in os.walk(top):
         here = Path(os.path.relpath(place, top))
         if os.path.isfile(ignore_file := Path(place, ".gitignore")):
-            specs[here] = GitIgnoreSpec.from_lines(decode(ignore_file.read_bytes()).splitlines())
+            with opened(str(ignore_file)) as file:
+                lines = decode(file.read(MOST_IGNORE_BYTES)).splitlines()
+            specs[here] = GitIgnoreSpec.from_lines(filter(is_pattern, lines))
         folders[:] = [
             it for it in folders if it not in _NEVER_SOURCE and not is_ignored(here / it, "/")
         ]

@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 
 from app.analysis.streams import MAX_SOURCE_BYTES, Finding, check, is_lintable
-from app.analysis.streams.engine import rule_named
 from app.analysis.streams.options import Options
 from app.analysis.streams.surroundings import MOST_WITNESS_BYTES, is_library, witnesses
 from app.analysis.text import decode
@@ -107,10 +106,7 @@ def _settings(file: Path) -> Options:
             return Options()
         from app.analysis.policy_file import parse_policy  # It is slow to import.
 
-        options = Options.of(parse_policy(data).lint)
-        for name in options.enable | options.disable:
-            rule_named(name)
-        return options
+        return Options.of(parse_policy(data).lint)
 
 
 @cache

@@ -1,6 +1,9 @@
 """The `lint` section of a repository's settings."""
 
-from pydantic import Field
+import re
+
+from pathspec import GitIgnoreSpec
+from pydantic import Field, field_validator
 
 from app.model.section import Section
 
@@ -32,3 +35,13 @@ class LintPolicy(Section):
     helpers: StreamHelpers = StreamHelpers()
     blocking: bool = False
     """A hit that a pull request introduces fails its check."""
+
+    @field_validator("paths", "exclude")
+    @classmethod
+    def _are_patterns(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        for pattern in patterns:
+            try:
+                GitIgnoreSpec.from_lines([pattern])
+            except (ValueError, re.error):
+                raise ValueError(f"`{pattern}` is not a pattern as in .gitignore") from None
+        return patterns

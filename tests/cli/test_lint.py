@@ -66,7 +66,7 @@ def test_fix_rewrites_what_is_certain_and_reports_the_rest(lint, tmp_path):
 
 def test_gitignore_counts_outside_a_checkout_too(lint):
     files = dict.fromkeys(["build/a.cu", "src/a.gen.cu", "src/keep.gen.cu"], DEFAULT)
-    ignores = {".gitignore": "build/\n*.gen.cu\n", "src/.gitignore": "!keep.gen.cu\n"}
+    ignores = {".gitignore": "build/\n[z-a]\n*.gen.cu\n", "src/.gitignore": "!keep.gen.cu\n"}
 
     assert paths(lint(files | ignores, "--format", "json")) == ["src/keep.gen.cu"]
 
@@ -122,7 +122,8 @@ def test_explain_prints_both_examples(lint):
         ({}, ["gone.cu"], "gone.cu: No such file"),
         ({}, ["--explain", "default-steam"], "did you mean `default-stream`?"),
         ({"a.cu": DEFAULT}, ["--diff", "main"], "--diff main: not a git repository"),
-        ({".github/warpwatch.yml": "lint: {disable: [nope]}"}, [], "warpwatch.yml: there is no"),
+        ({".github/warpwatch.yml": "lint: {disable: [nope]}"}, [], "yml: line 1: there is no"),
+        ({".github/warpwatch.yml": "lint: {exclude: ['!']}"}, [], "`!` is not a pattern"),
     ],
 )
 def test_bad_input_exits_with_2(lint, files, arguments, cause):

@@ -31,6 +31,9 @@ WRONG = {
         methods(f"{FORK}y = torch.relu(x)\n{ON_SIDE}self.z = y.sum(){JOIN}"),
         methods(f"self.bucket.div_(8)\n{ON_SIDE}dist.all_reduce(self.bucket){JOIN}"),
         methods(f"y = x.float()\nwith get_accelerator().stream(self.side):\n    send(y){JOIN}"),
+        methods(f"{ON_SIDE}self.y = gather(x){JOIN}"),
+        methods(f"{FORK}{ON_SIDE}self.y = x.sum(){JOIN}", f"{ON_SIDE}self.z = x.sum(){JOIN}"),
+        methods(f"g = scaled(x)\n{ON_SIDE}reduce_later(g)\ng.record_stream(self.side)"),
         methods("s = torch.cuda.Stream()\nwith s:\n    y = x.sum()\ns.synchronize()"),
         methods(
             "y = cp.dot(x, x)\ns = cp.cuda.Stream(non_blocking=True)\n"
@@ -41,6 +44,7 @@ WRONG = {
         methods(f"{FORK}{ON_SIDE}y = self.model(x)\nreturn y + 1"),
         methods(f"{FORK}{ON_SIDE}y = torch.relu(x)\nreturn y"),
         methods(f"{FORK}{ON_SIDE}dist.all_reduce(x)\nx.div_(8)"),
+        methods(f"{ON_SIDE}self.next = x.cuda(non_blocking=True)", "return self.model(self.next)"),
         methods(f"{FORK}{ON_SIDE}y = self.indexer(x)\nreturn torch.cat([x, y])"),
     ],
     "cross-stream-lifetime": [
@@ -63,6 +67,7 @@ WRONG = {
         methods("self.seen.copy_(x, non_blocking=True)\nreturn self.seen.numpy()"),
         methods("ys = [t.to('cpu', non_blocking=True) for t in x]\nreturn torch.cat(ys)"),
         methods("ys = {k: t.to('cpu', non_blocking=True) for k, t in x}\ntorch.save(ys, path)"),
+        methods("lengths = x.to('cpu', non_blocking=True)\nself.kernel.plan(lengths)"),
         methods("y = x.get(blocking=False)\nreturn np.sum(y)"),
         methods(
             "self.flags = torch.empty(8, pin_memory=True)",
@@ -97,6 +102,8 @@ RIGHT = [
     methods(f"{FORK}{ON_SIDE}y = self.model(x){JOIN}return y + 1"),
     methods(f"{FORK}{ON_SIDE}y = x.sum()\n    done = self.side.record_event()\ndone.wait()\nf(y)"),
     methods(f"{FORK}with bridge(torch.cuda.stream(self.side)):\n    y = x.sum(){JOIN}"),
+    methods(f"{ON_SIDE}self.y = to_device(x){JOIN}"),
+    methods("y = x.to('cpu', non_blocking=True)\nself.event.record()\nlater(y, self.event)"),
     methods(FORK, f"{ON_SIDE}dist.all_reduce(x){JOIN}"),
     methods(
         f"{ON_SIDE}self.next = x.to(device, non_blocking=True)",

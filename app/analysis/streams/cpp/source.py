@@ -153,7 +153,7 @@ class CppSource:
 
     def macro_text(self, name: str) -> str | None:
         macro = self.macros.get(name)
-        return macro and self.code[macro.body : macro.end].strip()
+        return self.code[macro.body : macro.end].strip() if macro else None
 
     def statement_start(self, offset: int) -> int:
         floor = max(0, offset - 4000)

@@ -69,10 +69,14 @@ def _works_on_a_stream(source: CppSource, function: Function) -> bool:
         return False
     if any(each.is_parameter for each in stream_variables(source, function)):
         return True
-    if source.once(uses_framework) or _NON_BLOCKING.search(source.code):
+    if source.once(uses_framework) or source.once(_has_non_blocking_stream):
         return True
     # The default stream waits for the blocking streams that a program makes for itself.
     return not source.once(is_program) and not _CREATES.search(function.text)
+
+
+def _has_non_blocking_stream(source: CppSource) -> bool:
+    return bool(_NON_BLOCKING.search(source.code))
 
 
 def _has_only_default_stream(source: CppSource) -> bool:

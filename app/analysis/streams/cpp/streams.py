@@ -16,6 +16,9 @@ MOST_STEPS = 6
 
 _DECLARED = re.compile(rf"\b({STREAM_TYPE})\b(?:\s|const\b|&)++(\w++)\s*+(?=[=;,)({{]|$)")
 _FETCHED = re.compile(r"\b(auto)(?:\s|const\b|&)++(\w++)\s*+(?=[={]([^;{}]{1,300})[;}])")
+_CONSTANT = re.compile(
+    rf"const(?:expr)?\s++(?:{STREAM_TYPE}|auto)(?:\s|const\b|&)++(\w++)\s*+=([^;(){{]*);"
+)
 _GETTER = re.compile(r"(?i)stream\w*\s*(?:\([^;]*\))?\s*$")
 _TYPE = rf"\b(?:\w+::)*{STREAM_TYPE}"
 _CAST = re.compile(rf"\(\s*{_TYPE}\s*\)|\b\w+_cast\s*<[^<>]*>|{_TYPE}(?=[({{])")
@@ -85,11 +88,19 @@ def _only_value(source: CppSource, name: str, function: Function | None) -> str 
         return None
     declaration = rf"(?:{STREAM_TYPE}|auto)(?:\s|const\b|&)++{name}\s*+"
     if function and re.search(declaration, function.text):
-        text = function.text
-    elif re.search(rf"const(?:expr)?\s+{declaration}=[^;(){{]*;", source.code):
-        text = source.code
-    else:
-        return None
+        return _value_in(function.text, name, declaration)
+    return source.once(_constants).get(name)
+
+
+def _constants(source: CppSource) -> dict[str, str | None]:
+    """None for a name that is declared twice."""
+    values: dict[str, str | None] = {}
+    for name, value in _CONSTANT.findall(source.code):
+        values[name] = None if name in values else value
+    return values
+
+
+def _value_in(text: str, name: str, declaration: str) -> str | None:
     filled = rf"(?<!&)&\s*{name}\b(?!\s*=)|(?i:create|get|init|acquire)\w*\([^;()]*\b{name}\)"
     values = re.findall(rf"(?<![\w.>]){name}\s*=(?!=)([^;]*);|{declaration}([({{][^;]*);", text)
     return "".join(values[0]) if len(values) == 1 and not re.search(filled, text) else None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from app.analysis.streams.python.source import Call, PythonSource, Scope, ancestors, text_of
-from app.analysis.streams.python.timeline import Block, Timeline
+from app.analysis.streams.python.timeline import Timeline
 
 _LIBRARY = r"(?:torch|F|cp|cupy|dist|nn)\."
 _NO_DATA = r"(?:cuda|device|Size|Event|Stream|is_|get_|no_grad|finfo|profiler|autograd|new_group)"
@@ -124,36 +124,6 @@ def is_stored(use: Node) -> bool:
     return bool(callee and re.match(r"[^(]*(?:append|extend|add|put|save\w*|\b[A-Z]\w*)\(", callee))
 
 
-def device_inputs(timeline: Timeline, block: Block) -> Iterator[tuple[str, Node, int | None]]:
-    """Tensors from outside that a block reads: the name, the use, and where it was made."""
-    scope, seen = timeline.scope, set()
-    for use in scope.names:
-        at, name = use.start_byte, text_of(use)
-        if not block.holds(at) or name in seen or timeline.stream_at(at) != block.stream:
-            continue
-        made = scope.assignment_before(name, at)
-        if is_on_host(scope, name, at) or (made and made.start >= block.body):
-            continue
-        if made and makes_device_tensor(scope, made.value, made.start):
-            if is_read(use, any_call=True) and timeline.stream_at(made.start) != block.stream:
-                seen.add(name)
-                yield name, use, made.end - 1
-        elif not made and _is_given(scope, use) and is_read(use) and not _is_uploaded(use, scope):
-            seen.add(name)
-            yield name, use, None
-
-
-def _is_given(scope: Scope, use: Node) -> bool:
-    """Whether it is an argument, or an element of one in a loop."""
-    name = text_of(use)
-    return name in scope.parameters or any(
-        text_of(loop.child_by_field_name("left")) == name
-        and text_of(loop.child_by_field_name("right")) in scope.parameters
-        for loop in (ancestors(use) if scope.parameters and name.isidentifier() else ())
-        if loop.type == "for_statement"
-    )
-
-
 def in_place_writes(timeline: Timeline) -> Iterator[tuple[str, Call]]:
     """Tensors that a method or a collective changes, each with that call."""
     for call in timeline.scope.calls:
@@ -161,14 +131,6 @@ def in_place_writes(timeline: Timeline) -> Iterator[tuple[str, Call]]:
             yield call.receiver, call
         elif call.name in _IN_PLACE_COLLECTIVES and call.first and "async_op" not in call.keywords:
             yield call.first, call
-
-
-def _is_uploaded(use: Node, scope: Scope) -> bool:
-    call = next((it for it in reversed(scope.calls) if it.start <= use.start_byte < it.end), None)
-    if call and call.name == "copy_":
-        is_gradient = text_of(use.parent).endswith(".grad")
-        return not is_gradient and not is_on_host(scope, call.receiver, call.start)
-    return bool(call and is_upload(text_of(call.node)))
 
 
 def is_recorded(scope: Scope, name: str) -> bool:

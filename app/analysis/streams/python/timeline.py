@@ -191,6 +191,13 @@ def _waiting_functions(source: PythonSource) -> set[str]:
     return found - {"forward", "backward", "__init__", "step"}
 
 
+def _waits_for_its_own_sake(other: Timeline, timeline: Timeline) -> bool:
+    """A wait before one function's own block does not cover another function's arguments."""
+    calls_it = any(call.name == timeline.scope.name for call in other.scope.calls)
+    is_called = any(call.name == other.scope.name for call in timeline.scope.calls)
+    return bool(other.blocks) and not calls_it and not is_called
+
+
 def is_ordered_elsewhere(timeline: Timeline, stream: str, as_waiter: bool) -> bool:
     """Whether another function, or another file, may see to a stream's waits."""
     if stream.isidentifier() or stream.endswith(")"):
@@ -199,7 +206,7 @@ def is_ordered_elsewhere(timeline: Timeline, stream: str, as_waiter: bool) -> bo
     return any(
         side == ANY or re.findall(r"\w+", side)[-1:] == key or (side.isidentifier())
         for other in timelines(timeline.source)
-        if other is not timeline
+        if other is not timeline and not (as_waiter and _waits_for_its_own_sake(other, timeline))
         for wait in other.waits
         if wait.waiter != ANY and (wait.awaited != CALLER or wait.waiter != HOST)
         for side in [wait.waiter if as_waiter else wait.awaited]

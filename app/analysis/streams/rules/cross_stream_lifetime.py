@@ -1,9 +1,8 @@
-import re
 from collections.abc import Iterator
 
+from app.analysis.streams.python.inputs import device_inputs
 from app.analysis.streams.python.source import PythonSource, text_of
 from app.analysis.streams.python.tensors import (
-    device_inputs,
     is_recorded,
     is_returned,
     is_stored,
@@ -26,7 +25,7 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
 
 
 def _inputs_freed_early(timeline: Timeline, block: Block) -> Iterator[str]:
-    scope = timeline.scope
+    scope, code = timeline.scope, timeline.source.code
     for name, use, made in device_inputs(timeline, block):
         if not scope.name or not name.isidentifier() or is_recorded(scope, name):
             continue
@@ -39,8 +38,9 @@ def _inputs_freed_early(timeline: Timeline, block: Block) -> Iterator[str]:
             continue
         is_kept = any(is_stored(each) or (is_returned(each) and made) for each in uses)
         # An argument lives as long as its caller wants, which only a file without any care betrays.
-        is_callers = made is None and re.search("record_stream|synchronize", timeline.source.code)
-        if not is_kept and not is_callers:
+        is_callers = made is None and ("record_stream" in code or "synchronize" in code)
+        is_lent = made is None and block.stream.endswith("()")  # Its owner sees to the rest.
+        if not is_kept and not is_callers and not is_lent:
             yield name
 
 

@@ -25,6 +25,7 @@ _HOST_CALL = re.compile(r"std::\w+\s*\([^;]*$|\b(?:memcpy|f?printf|fwrite|write)
 _HOST_FUNCTION = re.compile(
     r"(?:print|int|float|bool|sum|min|max|list|(?:np|numpy|torch|pickle)\.[\w.]+)\("
 )
+_MAY_DEFER = re.compile(r"(?i)event|\.record\(|future|stream")
 _PART_OF_VALUE = ("subscript", "keyword_argument", "list", "tuple")
 
 
@@ -104,11 +105,19 @@ def _first_read(source: PythonSource, scope: Scope, copy: PythonCall, target: st
         # Handing it on is as good as reading it, if nothing in the file ever waits.
         is_published = is_returned(use) or ".grad" in text_of(use.parent).partition("=")[0]
         never_waits = not re.search(r"(?i)sync|event|wait", source.code)
-        if (_is_read_on_host(use) or (is_published and never_waits)) and reaches(
-            scope, copy.start, use.start_byte
-        ):
+        is_handed_on = (is_published and never_waits) or _is_passed_unguarded(source, scope, use)
+        if (_is_read_on_host(use) or is_handed_on) and reaches(scope, copy.start, use.start_byte):
             return use
     return None
+
+
+def _is_passed_unguarded(source: PythonSource, scope: Scope, use: Node) -> bool:
+    """Whether it goes to a function that gets nothing to wait on."""
+    call = use.parent and use.parent.type == "argument_list" and use.parent.parent
+    if not call or _MAY_DEFER.search(source.code, *scope.node.byte_range):
+        return False
+    callee = text_of(call.child_by_field_name("function"))
+    return is_read(use, any_call=True) and not re.search(r"copy|put|store|cache|set|save", callee)
 
 
 def _is_read_on_host(use: Node) -> bool:

@@ -11,7 +11,14 @@ from app.analysis.streams.python.tensors import (
     is_returned,
     makes_device_tensor,
 )
-from app.analysis.streams.python.timeline import Block, Timeline, is_ordered_elsewhere, side_blocks
+from app.analysis.streams.python.timeline import (
+    CALLER,
+    Block,
+    Timeline,
+    is_ordered_elsewhere,
+    side_blocks,
+    timelines,
+)
 from app.analysis.streams.rule import Example, Hit, Rule, quoted
 
 
@@ -26,6 +33,9 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
             name, stream = quoted(text_of(use)), quoted(block.stream)
             problem = f"{name} comes from {stream}, which nothing has waited for."
             yield Hit(use.start_byte, f"{problem} Call `wait_stream` first.")
+        elif use := next(_uses_in_other_methods(timeline, block), None):
+            problem = f"{quoted(text_of(use))} comes from {quoted(block.stream)}"
+            yield Hit(use.start_byte, f"{problem}, which nothing in this file waits for.")
 
 
 def _results(timeline: Timeline, block: Block) -> Iterator[tuple[str, int]]:
@@ -66,6 +76,17 @@ def _early_uses(timeline: Timeline, block: Block, name: str, made: int) -> Itera
             yield use
 
 
+def _uses_in_other_methods(timeline: Timeline, block: Block) -> Iterator[Node]:
+    names = [name for name, _ in _results(timeline, block) if name.startswith("self.")]
+    is_awaited = timeline.is_ordered(CALLER, block.stream, block.body, timeline.scope.end)
+    if not names or is_awaited or not _is_left_running(timeline, block):
+        return
+    for other in timelines(timeline.source):
+        if other is not timeline and not other.blocks and not other.waits:
+            uses = (use for name in names for use in other.scope.uses(name, 0, other.scope.end))
+            yield from (use for use in uses if is_read(use) or is_returned(use))
+
+
 def _is_left_running(timeline: Timeline, block: Block) -> bool:
     """Whether the caller gets no event or stream to wait for, and no other method waits."""
     rest = timeline.source.code[block.body : timeline.scope.end]
@@ -79,7 +100,8 @@ RULE = Rule(
     explanation=(
         "Leaving the `with` block does not wait for the work in it. The current stream needs "
         "`wait_stream`, an event or a synchronise before it touches the result. A result that is "
-        "returned counts if nothing in the file waits for that stream."
+        "returned, or that another method uses, counts if nothing in the file waits for that "
+        "stream."
     ),
     examples=(
         Example(

@@ -1,11 +1,10 @@
 import re
 from collections.abc import Iterator
-from itertools import chain
 
 from tree_sitter import Node
 
+from app.analysis.streams.python.inputs import changed_inputs, device_inputs, passed_inputs
 from app.analysis.streams.python.source import PythonSource, Scope, reaches
-from app.analysis.streams.python.tensors import device_inputs, in_place_writes, is_on_host, is_read
 from app.analysis.streams.python.timeline import (
     CALLER,
     Block,
@@ -18,21 +17,12 @@ from app.analysis.streams.rule import Example, Hit, Rule, quoted
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
     for timeline, block in side_blocks(source):
-        for name, use, made in chain(device_inputs(timeline, block), _changed(timeline, block)):
+        finders = (device_inputs, changed_inputs, passed_inputs)
+        for name, use, made in (it for find in finders for it in find(timeline, block)):
             if _is_unordered(timeline, block, use, made):
                 problem = f"{quoted(block.stream)} may read {quoted(name)} before it is computed."
                 yield Hit(block.start, f"{problem} Call `wait_stream` first.")
                 break
-
-
-def _changed(timeline: Timeline, block: Block) -> Iterator[tuple[str, Node, int | None]]:
-    """Tensors that the current stream changes in place before the block reads them."""
-    scope = timeline.scope
-    for name, call in in_place_writes(timeline):
-        is_before = call.end <= block.start and timeline.stream_at(call.start) == CALLER
-        if is_before and not is_on_host(scope, name, call.start):
-            uses = filter(is_read, scope.uses(name, block.body, block.end))
-            yield from ((name, use, call.end - 1) for use in uses)
 
 
 def _is_unordered(timeline: Timeline, block: Block, use: Node, made: int | None) -> bool:
