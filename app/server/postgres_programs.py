@@ -13,7 +13,7 @@ from app.model.errors import BadInput
 
 OLDEST = 14
 INSTALLED_VERSION = 17
-_USUAL_FOLDERS = (
+USUAL_FOLDERS = (
     "/usr/lib/postgresql/*/bin",
     "/usr/pgsql-*/bin",
     "/opt/homebrew/opt/postgresql*/bin",
@@ -37,7 +37,7 @@ def programs(home: Path, major: int | None, run: Run) -> Path:
 def _candidates(home: Path) -> Iterator[Path]:
     if on_path := shutil.which("postgres"):
         yield Path(on_path).resolve().parent
-    yield from (Path(folder) for pattern in _USUAL_FOLDERS for folder in glob(pattern))
+    yield from (Path(folder) for pattern in USUAL_FOLDERS for folder in glob(pattern))
     yield from home.glob("programs-*/bin")
 
 

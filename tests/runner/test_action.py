@@ -1,41 +1,21 @@
-import asyncio
 import json
-import os
 import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-import rattler
 import yaml
 
 from tests.support.inputs import ROOT
+from tests.support.programs import program
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
 
-async def install_actionlint(prefix):
-    virtual = rattler.VirtualPackage.detect()
-    records = await rattler.solve(["conda-forge"], ["actionlint"], virtual_packages=virtual)
-    await rattler.install(records, prefix, show_progress=False)
-
-
 @pytest.fixture
 def actionlint():
-    prefix = Path(
-        os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "warpwatch/actionlint"
-    )
-    program = Path(shutil.which("actionlint") or prefix / "bin/actionlint")
-    if not program.exists():
-        try:
-            asyncio.run(install_actionlint(prefix))
-        except Exception as error:
-            if os.environ.get("CI"):
-                raise
-            pytest.skip(f"actionlint is not installed, and fetching it failed: {error}")
-    return program
+    return program("actionlint")
 
 
 def test_actionlint_accepts_the_action_and_the_examples(actionlint, tmp_path):

@@ -1,0 +1,35 @@
+from datetime import UTC, datetime, timedelta
+
+from app.model.ci import Conclusion, Job, Run, Status
+from app.model.diagnosis import Diagnosis, Fault, Kind
+from app.model.evidence import Finding, History
+from app.model.facts import Commit, PullRequest
+from app.model.triage import FlakeRecord
+from app.store import facts, history, results
+from app.verdict.baseline import Baseline
+from app.verdict.symptoms import Symptom
+
+NOW = datetime(2026, 1, 20, tzinfo=UTC)
+PULL = PullRequest(1, 1, "", "", "", "", True, False, None, "head", "x", 1, "main", (), NOW, NOW)
+FINDING = Finding(Diagnosis("", 1, "", Fault.CODE, Kind.TEST, ("test_pad",), "test_pad: off"))
+
+
+async def test_rare_flake_is_remembered_beyond_the_commits_that_are_read_whole(database):
+    async with database.transaction() as connection:
+        for age in range(400):
+            sha, at, failed = f"c{age}", NOW - timedelta(minutes=30 * age), age in (150, 320)
+            result = Status.DONE, Conclusion.FAILED if failed else Conclusion.PASSED
+            run = Run(age, 1, 1, "CI", "", "", "push", sha, "main", False, *result, "", at, at)
+            job = Job(age, age, 1, 1, sha, "CI", "test", *result, (), "gpu", "", at, at, at)
+            await facts.save(connection, [Commit(1, "main", sha, "", "", at), run, job])
+            if failed:
+                await results.save_finding(connection, job, FINDING, at)
+
+        recent = await history.base_commits(connection, PULL, "c0", NOW)
+        signatures = [FINDING.diagnosis.signature]
+        read, unread = await history.with_older_failures(connection, PULL, recent, signatures, NOW)
+        base = await history.base_results(connection, 1, "main", [it.sha for it in read], ["test"])
+
+    baseline = Baseline(job, History(base, "c0", unread_commits=unread))
+    assert len(read) == 110
+    assert baseline.flake_record(Symptom("test_pad", "", "")) == FlakeRecord(flakes=2, runs=400)

@@ -1,0 +1,7 @@
+from benchmarks.triage.__main__ import meets_targets, simulate
+
+
+def test_thousand_simulated_pull_requests_meet_the_targets():
+    totals = simulate(seeds=range(1))
+
+    assert meets_targets(totals), totals
