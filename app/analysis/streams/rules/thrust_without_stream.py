@@ -29,7 +29,10 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
         first = call.arguments[0]
         policy = resolve(source, first.text, call.start)
         problem = f"`thrust::{call.name}` has no `.on(stream)`, so it runs on the default stream."
-        if _BARE_POLICY.fullmatch(policy) or _has_null_stream(source, policy, call.start):
+        if _has_null_stream(source, policy, call.start):
+            problem = f"`thrust::{call.name}` runs on the default stream, as its policy's is null."
+            yield from stray(source, call.start, problem)
+        elif _BARE_POLICY.fullmatch(policy):
             is_plain = first.text in ("thrust::device", "thrust::cuda::par")
             fixer = _replacing(source, first.start, first.end, "") if is_plain else None
             yield from stray(source, call.start, problem, fixer)
