@@ -1,127 +1,82 @@
 """Reads a command from a comment. It is read as Markdown, so quotes and code never count."""
 
-import argparse
 import re
-import shlex
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from difflib import get_close_matches
-from typing import NoReturn
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
-from app.model import commands
+from app.analysis.command_grammar import GRAMMAR, Misuse
 from app.model.commands import Command, Mistake
 
 MOST_CHARACTERS = 1000
-_TYPOGRAPHY = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "\u00a0": " "})
-USAGE = {
-    "merge": 'merge [-f "reason"]',
-    "rerun": "rerun [job pattern]",
-    "diagnose": "diagnose [test] [--times N] [--sanitizer compute|stream] [--commit SHA]",
-    "quarantine": "quarantine RUNNER",
-    "release": "release RUNNER",
-    "mute": "mute",
-    "unmute": "unmute",
-    "help": "help",
-}
+_TYPOGRAPHY = str.maketrans({**dict.fromkeys("“”„«»", '"'), "‘": "'", "’": "'", "\u00a0": " "})
+_ALIASES = {"-h": "help", "--help": "help", "drci": "refresh", "cherrypick": "cherry-pick"}
+_QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre|q|tt|kbd|samp|del|s|strike)[\s>]", re.I)
+# What may stand before the mention: whole sentences, or a word of assent. "Don't" may not.
+_OPENING = r"(?:^|[.!;]\s+|(?:^|[.!;,]\s+)(?:please|thanks|thank you|lgtm|ok|okay)[,:]?\s+)"
 
 
 def read_command(body: str, names: Collection[str]) -> Command | None:
-    """The first line that starts by addressing the bot under one of its names."""
-    mention = re.compile(rf"\s*@(?:{'|'.join(map(re.escape, names))})(?:\[bot\])?[:,]?\s+", re.I)
-    for line in _lines_of_prose(body):
-        if addressed := mention.match(line):
-            return _parse(line[addressed.end() :].translate(_TYPOGRAPHY).strip())
+    """The first sentence that starts by addressing the bot under one of its names."""
+    bot = rf"@(?:{'|'.join(map(re.escape, names))})(?:\[bot\])?[:,]?\s+(?:please\s+)?"
+    mention = re.compile(_OPENING + bot, re.IGNORECASE)
+    for line in map(str.strip, _lines_of_prose(body)):
+        if addressed := mention.search(line):
+            command = _parse(line[addressed.end() :].translate(_TYPOGRAPHY).strip())
+            if command is not None:
+                return command
+            if addressed.start() == 0:
+                verb = line[addressed.end() :].split()[0][:30]
+                return Mistake(f"there is no command {verb!r}", GRAMMAR["help"].usage)
     return None
 
 
 def _lines_of_prose(body: str) -> Iterator[str]:
+    # Without these rules, `*` in a job pattern and `\"` in a reason stay as they were typed.
+    markdown = MarkdownIt("commonmark").disable(["emphasis", "escape"])
     quoted = 0
-    for block in MarkdownIt("commonmark").parse(body):
-        quoted += block.nesting if block.tag == "blockquote" else 0
-        if block.type == "inline" and not quoted:
-            pieces = (
-                "\n"
-                if part.tag == "br"
-                else f"`{part.content}`"
-                if part.tag == "code"
-                else part.content or part.markup
-                for part in block.children or ()
-            )
-            yield from "".join(pieces).split("\n")
+    for block in markdown.parse(body):
+        if block.tag == "blockquote":
+            quoted = max(0, quoted + block.nesting)
+        elif block.type == "html_block":
+            quoted = max(0, quoted + _opened(block))
+        elif block.type == "inline":
+            pieces, inside = [], quoted
+            for part in block.children or ():
+                inside = max(0, inside + _opened(part)) if part.type == "html_inline" else inside
+                pieces.append("" if inside or quoted else _as_typed(part))
+            yield from re.sub(r"~~.*?~~", "", "".join(pieces)).split("\n")
 
 
-class _Misuse(Exception):
-    pass
+def _opened(html: Token) -> int:
+    return sum(-1 if closing else 1 for closing in _QUOTING_TAG.findall(html.content))
 
 
-class _Arguments(argparse.ArgumentParser):
-    def __init__(self) -> None:
-        super().__init__(add_help=False, allow_abbrev=False)
+def _as_typed(part: Token) -> str:
+    if part.tag == "br":
+        return "\n"
+    if part.tag == "code":
+        # The joiner keeps a mention inside code from being one. The grammar takes it out again.
+        return "`" + part.content.replace("@", "@\u2060") + "`"
+    return "" if part.tag == "img" or part.content.startswith("<!--") else part.content
 
-    def error(self, message: str) -> NoReturn:
-        raise _Misuse(message)
 
-
-def _parse(line: str) -> Command:
-    verb, _, rest = line.partition(" ")
-    verb = {"-h": "help", "--help": "help"}.get(verb, verb.lower().rstrip(".!"))
-    if verb not in USAGE:
-        nearest = get_close_matches(verb[:30], USAGE, n=1) or ["help"]
-        return Mistake(f"there is no command {verb[:30]!r}", USAGE[nearest[0]])
+def _parse(line: str) -> Command | None:
+    """None if its first word is nothing like a command."""
+    verb, rest = [*line.replace("\u2060", "").split(maxsplit=1), "", ""][:2]
+    ends_sentence = verb.endswith((".", "!", ","))
+    verb = re.sub("^[—–]", "--", verb.lower().rstrip(".!,"))
+    verb = _ALIASES.get(verb, verb)
+    if verb not in GRAMMAR:
+        nearest = get_close_matches(verb[:30], GRAMMAR, n=1, cutoff=0.7)
+        usage = nearest and GRAMMAR[nearest[0]].usage
+        return Mistake(f"there is no command {verb[:30]!r}", usage) if usage else None
+    form = GRAMMAR[verb]
     if len(rest) > MOST_CHARACTERS:
-        return Mistake(f"a command holds at most {MOST_CHARACTERS:,} characters", USAGE[verb])
+        return Mistake(f"a command holds at most {MOST_CHARACTERS:,} characters", form.usage)
     try:
-        return _READERS[verb](rest.strip())
-    except _Misuse as misuse:
-        return Mistake(str(misuse), USAGE[verb])
-
-
-def _words(rest: str) -> list[str]:
-    try:
-        return shlex.split(rest)
-    except ValueError:
-        raise _Misuse("a quotation mark is not closed") from None
-
-
-def _bare(text: str) -> str:
-    return text.strip("\"'` ")
-
-
-def _merge(rest: str) -> Command:
-    arguments = _Arguments()
-    arguments.add_argument("-f", "--force")
-    reason = arguments.parse_args(_words(rest)).force
-    if reason is not None and len(reason.split()) < 2:
-        raise _Misuse("a force merge needs a reason of two words or more, in quotation marks")
-    return commands.Merge(force_reason=reason)
-
-
-def _diagnose(rest: str) -> Command:
-    arguments = _Arguments()
-    arguments.add_argument("test", nargs="?", type=_bare)
-    arguments.add_argument("-n", "--times", type=int, default=commands.Diagnose.times)
-    arguments.add_argument("--sanitizer", choices=("compute", "stream"), type=str.lower)
-    arguments.add_argument("--commit", type=lambda sha: _bare(sha).lower())
-    command = commands.Diagnose(**vars(arguments.parse_args(_words(rest))))
-    if not 1 <= command.times <= 100:
-        raise _Misuse("--times is between 1 and 100")
-    return command
-
-
-def _runner(rest: str) -> str:
-    if not _bare(rest):
-        raise _Misuse("name the runner")
-    return _bare(rest)
-
-
-_READERS: dict[str, Callable[[str], Command]] = {
-    "merge": _merge,
-    "rerun": lambda rest: commands.RerunJobs(_bare(rest) or None),
-    "diagnose": _diagnose,
-    "quarantine": lambda rest: commands.QuarantineRunner(_runner(rest)),
-    "release": lambda rest: commands.ReleaseRunner(_runner(rest)),
-    "mute": lambda _: commands.Mute(muted=True),
-    "unmute": lambda _: commands.Mute(muted=False),
-    "help": lambda _: commands.Help(),
-}
+        return form.read("" if ends_sentence and not rest.startswith("-") else rest)
+    except Misuse as misuse:
+        return Mistake(str(misuse)[:200], misuse.usage or form.usage)

@@ -48,7 +48,7 @@ async def undo(clone: Clone, span: Span, onto: str, message: str) -> str | None:
 
 
 async def merged_span(clone: Clone, merged_as: str, head: str) -> Span:
-    """What GitHub's merge added to the branch. After a rebase merge, it names only the last commit."""
+    """What GitHub's merge added. After a rebase merge, it names only the last commit."""
     last = await clone.read(merged_as)
     fork_point = await clone.merge_base(merged_as, head)
     if len(last.parents) == 1 and fork_point:

@@ -56,6 +56,18 @@ class Contents(Routes):
             Diff(tuple(map(file_change, files))) if len(files) < MOST_COMPARED_FILES else None,
         )
 
+    async def contains(self, ref: str, other: str) -> bool:
+        """Whether `other` is in the history of `ref`."""
+        path = f"{self.root}/compare/{segment(ref)}...{segment(other)}"
+        data = await self.session.find(path, per_page=1)
+        return data is not None and data["ahead_by"] == 0
+
+    async def messages(self, base: str, head: str, most: int) -> dict[str, str]:
+        """Of the commits that `head` adds, oldest first. Empty if there is no such branch."""
+        path = f"{self.root}/compare/{segment(base)}...{segment(head)}"
+        data = await self.session.find(path, per_page=most)
+        return {each["sha"]: each["commit"]["message"] for each in data["commits"]} if data else {}
+
     async def tree(self, ref: str, recursive: bool = True) -> Tree:
         query = {"recursive": 1} if recursive else {}
         data = await self.session.get(f"{self.root}/git/trees/{segment(ref)}", **query)

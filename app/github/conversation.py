@@ -1,12 +1,17 @@
 """Comments, reactions and issues, and who may do what."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from app.github import payloads
+from app.github.errors import Refused
 from app.github.routes import Routes, segment
 from app.model.facts import Issue
 from app.model.people import Role
 
+_REACT = """
+mutation React($id: ID!, $content: ReactionContent!) {
+  addReaction(input: {subjectId: $id, content: $content}) { clientMutationId }
+}"""
 _LEGACY_ROLES = {"admin": Role.ADMIN, "write": Role.WRITE, "read": Role.READ}
 
 
@@ -39,6 +44,35 @@ class Conversation(Routes):
         path = f"{self.root}/issues/comments/{comment_id}/reactions"
         await self.session.write("POST", path, {"content": reaction})
 
+    async def react_to_review(self, node_id: str, reaction: str) -> None:
+        """REST has no route for it."""
+        await self.session.graphql(_REACT, id=node_id, content=reaction)
+
+    async def labels(self) -> list[str]:
+        return [each["name"] async for each in self.session.each(f"{self.root}/labels")]
+
+    async def add_labels(self, number: int, names: Sequence[str]) -> None:
+        await self.session.write("POST", f"{self.root}/issues/{number}/labels", {"labels": names})
+
+    async def remove_label(self, number: int, name: str) -> None:
+        await self.session.write("DELETE", f"{self.root}/issues/{number}/labels/{segment(name)}")
+
+    async def members_among(self, team: str, logins: Iterable[str]) -> frozenset[str] | None:
+        """In lower case. None if `org/team` does not exist, or we may not read it."""
+        organisation, _, slug = team.partition("/")
+        address = f"/orgs/{segment(organisation)}/teams/{segment(slug)}"
+        try:
+            # A membership is also "not found" when its whole team is.
+            await self.session.get(f"{address}/members", per_page=1)
+            found = {
+                it: await self.session.find(f"{address}/memberships/{segment(it)}") for it in logins
+            }
+        except Refused:
+            return None
+        return frozenset(
+            it.lower() for it, data in found.items() if data and data["state"] == "active"
+        )
+
     async def role_of(self, login: str) -> Role:
         data = await self.session.find(f"{self.root}/collaborators/{segment(login)}/permission")
         if data is None:
@@ -51,11 +85,13 @@ class Conversation(Routes):
         listed = await self.session.all(f"{self.root}/issues", None, most, **filters)
         return [payloads.issue(self.repository.id, it) for it in listed if "pull_request" not in it]
 
-    async def labellers(self, number: int, labels: Sequence[str]) -> list[str]:
+    async def labellers(
+        self, number: int, labels: Sequence[str], despite_renames: bool = False
+    ) -> list[str]:
         """The people who put one of these labels on the issue under its present title."""
         people: list[str] = []
         async for event in self.session.each(f"{self.root}/issues/{number}/events", most=500):
-            if event["event"] == "renamed":
+            if event["event"] == "renamed" and not despite_renames:
                 people.clear()
             elif event["event"] == "labeled" and event["label"]["name"] in labels:
                 people += (

@@ -1,65 +1,125 @@
-"""A branch's rules, and the merge itself."""
+"""The merge itself, in each of GitHub's ways, and what GitHub says just before it."""
 
+from app.github import payloads
 from app.github.routes import Routes, segment
+from app.github.session import Json
 from app.model.facts import PullRequest
-from app.model.merging import Gate, Review
+from app.model.merging import Gate, Handed, Method, RequiredCheck, Review, ReviewState
 
 _GATE = """
-query($owner: String!, $name: String!, $number: Int!) {
+query Gate($owner: String!, $name: String!, $number: Int!) {
   repository(owner: $owner, name: $name) {
     squashMergeAllowed mergeCommitAllowed rebaseMergeAllowed
-    pullRequest(number: $number) { reviewDecision mergeable }
+    pullRequest(number: $number) {
+      id state isDraft headRefOid baseRefName reviewDecision mergeable
+      isMergeQueueEnabled isInMergeQueue
+      reviewThreads(first: 100) { nodes { isResolved } pageInfo { hasNextPage } }
+    }
   }
 }"""
+_ENQUEUE = """
+mutation Enqueue($id: ID!, $head: GitObjectID!) {
+  enqueuePullRequest(input: {pullRequestId: $id, expectedHeadOid: $head}) { clientMutationId }
+}"""
+_DEQUEUE = (
+    "mutation Dequeue($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMutationId } }"
+)
 _METHODS = {
-    "squash": "squashMergeAllowed",
-    "merge": "mergeCommitAllowed",
-    "rebase": "rebaseMergeAllowed",
+    Method.SQUASH: "squashMergeAllowed",
+    Method.MERGE: "mergeCommitAllowed",
+    Method.REBASE: "rebaseMergeAllowed",
 }
-_REVIEWS = {"REVIEW_REQUIRED": Review.REQUIRED, "CHANGES_REQUESTED": Review.CHANGES_REQUESTED}
-# Those that we enforce, and those that a merge through the API cannot break.
-_UNDERSTOOD_RULES = {
-    "pull_request",
-    "required_status_checks",
-    "creation",
-    "deletion",
-    "non_fast_forward",
-}
+_STATES = {state.upper(): state for state in ReviewState}
 
 
 class Merging(Routes):
-    async def gate(self, pull: PullRequest) -> Gate:
+    async def gate(self, number: int) -> Gate:
         owner, _, name = self.repository.full_name.partition("/")
-        data = (await self.session.graphql(_GATE, owner=owner, name=name, number=pull.number))[
-            "repository"
-        ]
-        rules = await self.session.all(f"{self.root}/rules/branches/{segment(pull.base_ref)}")
-        branch = await self.session.get(f"{self.root}/branches/{segment(pull.base_ref)}")
-        classic = (branch.get("protection") or {}).get("required_status_checks") or {}
-        required = [
-            check["context"]
-            for rule in rules
-            if rule["type"] == "required_status_checks"
-            for check in rule["parameters"]["required_status_checks"]
-        ]
+        reply = await self.session.graphql(_GATE, owner=owner, name=name, number=number)
+        repository = reply["repository"]
+        pull = repository["pullRequest"]
+        threads = pull["reviewThreads"]
         return Gate(
-            review=_REVIEWS.get(data["pullRequest"]["reviewDecision"], Review.SATISFIED),
-            conflicts={"MERGEABLE": False, "CONFLICTING": True}.get(
-                data["pullRequest"]["mergeable"]
-            ),
-            methods=tuple(method for method, allowed in _METHODS.items() if data[allowed]),
-            required_checks=tuple(dict.fromkeys([*required, *classic.get("contexts", ())])),
-            unknown_rules=tuple(sorted({rule["type"] for rule in rules} - _UNDERSTOOD_RULES)),
+            node_id=pull["id"],
+            head_sha=pull["headRefOid"],
+            base_ref=pull["baseRefName"],
+            open=pull["state"] == "OPEN",
+            draft=pull["isDraft"],
+            review=_STATES.get(pull["reviewDecision"]),
+            conflicts={"MERGEABLE": False, "CONFLICTING": True}.get(pull["mergeable"]),
+            open_threads=threads["pageInfo"]["hasNextPage"]
+            or not all(each["isResolved"] for each in threads["nodes"]),
+            methods=tuple(method for method, allowed in _METHODS.items() if repository[allowed]),
+            has_queue=pull["isMergeQueueEnabled"],
+            in_queue=pull["isInMergeQueue"],
         )
 
-    async def merge(self, pull: PullRequest, method: str, title: str, message: str) -> str:
-        """Naming the head makes GitHub refuse if it has moved."""
-        body = {
-            "sha": pull.head_sha,
-            "merge_method": method,
-            "commit_title": title,
-            "commit_message": message,
-        }
-        return str(
-            (await self.session.write("PUT", f"{self.root}/pulls/{pull.number}/merge", body))["sha"]
+    async def reviews(self, number: int) -> list[Review]:
+        """Oldest first, without those that only comment."""
+        return [
+            Review(
+                each["id"],
+                payloads.login(each.get("user")),
+                _STATES[each["state"]],
+                each.get("commit_id"),
+                payloads.time(each.get("submitted_at")) or payloads.LONG_AGO,
+            )
+            async for each in self.session.each(f"{self.root}/pulls/{number}/reviews", most=10_000)
+            if each["state"] in _STATES
+        ]
+
+    async def reporters(self, sha: str) -> frozenset[RequiredCheck]:
+        """The App behind each check run and each status of a commit."""
+        commit = f"{self.root}/commits/{sha}"
+        runs = await self.session.all(f"{commit}/check-runs", "check_runs")
+        found = {RequiredCheck(it["name"], (it.get("app") or {}).get("id")) for it in runs}
+        statuses = await self.session.all(f"{commit}/statuses")
+        latest = {it["context"]: payloads.login(it.get("creator")) for it in reversed(statuses)}
+        for bot in {login for login in latest.values() if login.endswith("[bot]")}:
+            if app := await self.session.find(f"/apps/{segment(bot.removesuffix('[bot]'))}"):
+                found |= {
+                    RequiredCheck(name, app["id"]) for name, by in latest.items() if by == bot
+                }
+        return frozenset(found)
+
+    async def merge(self, pull: PullRequest, method: Method, title: str, message: str) -> str:
+        path, body = f"{self.root}/pulls/{pull.number}/merge", _body(pull, method, title, message)
+        return str((await self.session.write("PUT", path, body))["sha"])
+
+    async def merge_stack(
+        self, top: PullRequest, method: Method, title: str, message: str, bypass: bool
+    ) -> Handed:
+        """GitHub merges, or enqueues, every open pull request below it too."""
+        body = _body(top, method, title, message) | {"bypass_rules": bypass}
+        return _handed(
+            await self.session.write("PUT", f"{self.root}/pulls/{top.number}/merge-async", body)
         )
+
+    async def outcome(self, number: int, ticket: str) -> Handed:
+        path = f"{self.root}/pulls/{number}/merge-async/{segment(ticket)}"
+        return _handed(await self.session.get(path))
+
+    async def enqueue(self, gate: Gate) -> None:
+        await self.session.graphql(_ENQUEUE, id=gate.node_id, head=gate.head_sha)
+
+    async def dequeue(self, gate: Gate) -> None:
+        await self.session.graphql(_DEQUEUE, id=gate.node_id)
+
+
+def _body(pull: PullRequest, method: Method, title: str, message: str) -> dict[str, object]:
+    """Naming the head makes GitHub refuse if it has moved."""
+    return {
+        "sha": pull.head_sha,
+        "merge_method": str(method),
+        "commit_title": title,
+        "commit_message": message,
+    }
+
+
+def _handed(data: Json) -> Handed:
+    status, details = data["status"], data["details"]
+    return Handed(
+        ticket=details["uuid"] if status == "pending" else None,
+        queued=status == "enqueued",
+        failure=payloads.text(details.get("message"), 300) if status == "failed" else None,
+    )

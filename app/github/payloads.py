@@ -8,13 +8,23 @@ from datetime import UTC, datetime
 from typing import Any
 
 from app.model.ci import Artifact, Check, Conclusion, Job, Run, Status
-from app.model.facts import Comment, Commit, Installation, Issue, PullRequest, Repository
+from app.model.facts import (
+    Comment,
+    Commit,
+    Installation,
+    Issue,
+    MergeGroup,
+    PullRequest,
+    Repository,
+)
 
 Json = Any
 
 LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
 MAX_NAME = 500
 MAX_BODY = 65_536
+# Reviews and comments are numbered apart. This puts a review's id beyond any comment's.
+REVIEW_IDS = 10**17
 
 _STATUSES = {
     "completed": Status.DONE,
@@ -128,6 +138,30 @@ def comment(repo_id: int, number: int, data: Json) -> Comment:
         author=login(data.get("user")),
         body=text(data.get("body"), MAX_BODY),
         created_at=time(data["created_at"]) or LONG_AGO,
+    )
+
+
+def review_body(repo_id: int, number: int, data: Json) -> Comment:
+    return Comment(
+        id=REVIEW_IDS + int(data["id"]),
+        repo_id=repo_id,
+        number=number,
+        author=login(data.get("user")),
+        body=text(data.get("body"), MAX_BODY),
+        created_at=time(data.get("submitted_at")) or LONG_AGO,
+        pressed_on=text(data.get("commit_id")) or None,
+        review_node=text(data.get("node_id")) or None,
+    )
+
+
+def merge_group(repo_id: int, data: Json, destroyed: bool) -> MergeGroup | None:
+    """Only its branch's name says which pull request it is for."""
+    named = re.search(r"/pr-(\d{1,9})-\w+$", text(data.get("head_ref")))
+    made_at = time((data.get("head_commit") or {}).get("timestamp")) or LONG_AGO
+    if named is None:
+        return None
+    return MergeGroup(
+        repo_id, text(data["head_sha"]), int(named[1]), text(data["base_sha"]), made_at, destroyed
     )
 
 

@@ -5,8 +5,10 @@ from app.github.contents import file_change
 from app.github.routes import Routes
 from app.model.diff import Diff
 from app.model.facts import PullRequest
+from app.model.people import Contribution, Identity
 
 MOST_LISTED_FILES = 3000
+MOST_LISTED_COMMITS = 250
 
 
 class Pulls(Routes):
@@ -23,3 +25,40 @@ class Pulls(Routes):
         """Of whatever the head is now. With MOST_LISTED_FILES of them, there may be more."""
         listed = self.session.each(f"{self.root}/pulls/{number}/files", most=MOST_LISTED_FILES)
         return Diff(tuple([file_change(each) async for each in listed]))
+
+    async def commits(self, number: int) -> list[Contribution]:
+        listed = self.session.each(f"{self.root}/pulls/{number}/commits", most=MOST_LISTED_COMMITS)
+        return [
+            Contribution(
+                Identity(payloads.text(author.get("name")), payloads.text(author.get("email"))),
+                (each.get("author") or {}).get("login"),
+                payloads.text(each["commit"].get("message"), payloads.MAX_BODY),
+            )
+            async for each in listed
+            if (author := each["commit"].get("author")) and len(each["parents"]) == 1
+        ]
+
+    async def proposing(self, branch: str, state: str = "open") -> list[PullRequest]:
+        """Those whose head is this branch of this repository."""
+        found = await self._listed(state=state, head=f"{self.repository.owner}:{branch}")
+        return [each for each in found if each.head_ref == branch and not each.from_fork]
+
+    async def based_on(self, branch: str) -> list[PullRequest]:
+        return await self._listed(state="open", base=branch)
+
+    async def stack_base(self, number: int) -> str | None:
+        """The branch that it lands on, if it is in one of GitHub's own stacks."""
+        stack = (await self.session.get(f"{self.root}/pulls/{number}")).get("stack")
+        return str(stack["base"]["ref"]) if stack else None
+
+    async def open(self, branch: str, base: str, title: str, body: str) -> PullRequest:
+        fields = {"head": branch, "base": base, "title": title, "body": body}
+        data = await self.session.write("POST", f"{self.root}/pulls", fields)
+        return payloads.pull_request(self.repository.id, data)
+
+    async def retarget(self, number: int, base: str) -> None:
+        await self.session.write("PATCH", f"{self.root}/pulls/{number}", {"base": base})
+
+    async def _listed(self, **filters: str) -> list[PullRequest]:
+        listed = await self.session.all(f"{self.root}/pulls", None, 100, **filters)
+        return [payloads.pull_request(self.repository.id, each) for each in listed]

@@ -8,7 +8,7 @@ from app.github import payloads
 from app.github.payloads import Json
 from app.model.ci import Runner
 from app.model.codecov import CODECOV_PATHS
-from app.model.facts import Comment, Commit, Head
+from app.model.facts import Comment, Commit, Head, ReviewedCommit
 from app.model.settings import POLICY_PATH
 from app.model.tasks import Onboard, ReadSettings, Reconcile, Task, VetIssue
 from app.verdict.notices import is_notice
@@ -78,7 +78,22 @@ def _pull_request(event: Event, news: News) -> None:
 
 
 def _pull_request_review(event: Event, news: News) -> None:
-    news.tasks.append(Reconcile(event.repo_id, int(event.payload["pull_request"]["number"])))
+    number, review = int(event.payload["pull_request"]["number"]), event.payload["review"]
+    news.tasks.append(Reconcile(event.repo_id, number))
+    if event.action != "submitted":
+        return
+    body = payloads.review_body(event.repo_id, number, review)
+    if body.pressed_on:
+        news.facts.append(ReviewedCommit(int(review["id"]), event.repo_id, number, body.pressed_on))
+    if "@" in body.body and not payloads.is_bot(review.get("user")):
+        news.facts.append(body)
+
+
+def _merge_group(event: Event, news: News) -> None:
+    data = event.payload["merge_group"]
+    if group := payloads.merge_group(event.repo_id, data, event.action == "destroyed"):
+        news.facts.append(group)
+        news.tasks.append(Reconcile(group.repo_id, group.number))
 
 
 def _issue_comment(event: Event, news: News) -> None:
@@ -184,6 +199,7 @@ _READERS: dict[str, Callable[[Event, News], None]] = {
     "repository": _repository,
     "pull_request": _pull_request,
     "pull_request_review": _pull_request_review,
+    "merge_group": _merge_group,
     "issue_comment": _issue_comment,
     "issues": _issues,
     "push": _push,

@@ -1,11 +1,11 @@
 """What new results call for: a log to read, a run to collect, a pull request to look at."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from app.model.ci import Check, Conclusion, Job, Run, Status
-from app.model.tasks import CollectRun, ReadLog, Reconcile, Task
-from app.store import pulls, queue
+from app.model.tasks import CollectRun, ReadLog, Reconcile, Task, WatchWaived
+from app.store import landings, merges, pulls, queue, stacks
 from app.store.database import Connection
 from app.store.queue import Pace
 
@@ -22,7 +22,7 @@ async def of_results(
     tasks = [task for each in results for task in _to_fetch(each)]
     pressing = {(each.repo_id, each.head_sha) for each in results if _is_pressing(each)}
     commits = {(each.repo_id, each.head_sha) for each in results}
-    for repo_id, sha, number in await pulls.open_at(connection, commits):
+    for repo_id, sha, number in await _tested_on(connection, commits):
         pace = queue.URGENT if urgent or (repo_id, sha) in pressing else queue.COALESCED
         tasks.append((Reconcile(repo_id, number), pace))
     return tasks
@@ -32,7 +32,7 @@ async def affected_by(
     connection: Connection, repo_id: int, sha: str, run: Run | None, pace: Pace
 ) -> None:
     """Queue a look at the pull requests whose head, or whose base, has something new."""
-    numbers = [number for _, _, number in await pulls.open_at(connection, [(repo_id, sha)])]
+    numbers = [number for _, _, number in await _tested_on(connection, [(repo_id, sha)])]
     await queue.add(connection, *(Reconcile(repo_id, number) for number in numbers), pace=pace)
     if run and run.of_branch:
         await base_has_news(connection, repo_id, run.head_branch, run.created_at)
@@ -40,7 +40,16 @@ async def affected_by(
 
 async def base_has_news(connection: Connection, repo_id: int, branch: str, at: datetime) -> None:
     waiting = await pulls.awaiting_base(connection, repo_id, branch, at - ACTIVE_FOR)
+    waiting += await stacks.awaiting_trunk(connection, repo_id, at - ACTIVE_FOR)
+    if await landings.any_open(connection, repo_id):
+        await queue.add(connection, WatchWaived(repo_id))
     await queue.add(connection, *(Reconcile(repo_id, it) for it in waiting), pace=queue.COALESCED)
+
+
+async def _tested_on(
+    connection: Connection, commits: Collection[tuple[int, str]]
+) -> list[tuple[int, str, int]]:
+    return [*await pulls.open_at(connection, commits), *await merges.queued_at(connection, commits)]
 
 
 def _to_fetch(result: Job | Run | Check) -> Iterator[tuple[Task, Pace]]:

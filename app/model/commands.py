@@ -11,7 +11,57 @@ class Command:
 
 @dataclass(frozen=True)
 class Merge(Command):
-    force_reason: str | None = None
+    force: bool = False
+    ignore_current: bool = False
+    waive: tuple[str, ...] = ()
+    reason: str | None = None
+    confirmed: bool = False
+    rebase: bool = False
+    rebase_onto: str | None = None
+
+    @property
+    def flag(self) -> str | None:
+        """The one that asks to pass over something."""
+        given = (("-f", self.force), ("-i", self.ignore_current), ("--waive", self.waive))
+        return next((flag for flag, value in given if value), None)
+
+
+@dataclass(frozen=True)
+class CancelMerge(Command):
+    pass
+
+
+@dataclass(frozen=True)
+class Revert(Command):
+    reason: str
+    classification: str
+
+
+@dataclass(frozen=True)
+class Rebase(Command):
+    onto: str | None = None
+
+
+@dataclass(frozen=True)
+class CherryPick(Command):
+    onto: str
+    classification: str | None = None
+    fixes: str | None = None
+
+
+@dataclass(frozen=True)
+class Label(Command):
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Close(Command):
+    pass
+
+
+@dataclass(frozen=True)
+class Refresh(Command):
+    pass
 
 
 @dataclass(frozen=True)
@@ -71,3 +121,4 @@ class Progress:
 
     head_sha: str | None = None
     reply: Reply | None = None
+    git_failures: int = 0

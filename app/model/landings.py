@@ -37,6 +37,10 @@ class Landing:
     push: str | None = None  # the tip that was pushed
     position: int = 0  # in its stack
 
+    @property
+    def watched_jobs(self) -> tuple[Waived, ...]:
+        return tuple(each for each in self.waived if each.workflow)
+
 
 @dataclass(frozen=True)
 class PendingMerge:
@@ -55,10 +59,10 @@ class PendingMerge:
 
 @dataclass(frozen=True)
 class Rewrite:
-    """We rebased `old`, and `new` is the same change."""
+    """A command made `new` out of `old`. This is recorded before it is pushed."""
 
     number: int
     old: str
     new: str
     command_id: int
-    same_change: bool = True  # False: it also brings in commits that the base branch lacks
+    same_change: bool = True  # a clean rebase within the base branch

@@ -26,7 +26,7 @@ class MergePolicy(Section):
     freeze_labels: tuple[str, ...] = Field(default=("ci: sev", "merge blocking"), max_length=10)
     """An open issue with all of these labels freezes merges."""
     bypass_rules: tuple[str, ...] = Field(default=(), max_length=50)
-    """Types of branch rule that warpwatch cannot evaluate and may leave to GitHub, such as `update`."""
+    """Types of branch rule, such as `update`, that the App may bypass without checking them."""
     trunks: tuple[str, ...] = Field(
         default=("main", "master", "trunk", "dev", "develop", "next", "stable", "release*"),
         max_length=100,

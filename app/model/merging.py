@@ -1,45 +1,172 @@
 """What stands between a pull request and its base branch."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 
+from app.model.landings import Waived
+from app.model.people import Role
+from app.model.snapshot import Snapshot, Verdict
 
-class Review(StrEnum):
-    SATISFIED = "satisfied"
-    REQUIRED = "review_required"
+MERGE_RULES_PATH = ".github/merge_rules.yaml"
+CODE_OWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
+
+
+class Method(StrEnum):
+    """In order of preference."""
+
+    SQUASH = "squash"
+    MERGE = "merge"
+    REBASE = "rebase"
+
+
+class ReviewState(StrEnum):
+    APPROVED = "approved"
     CHANGES_REQUESTED = "changes_requested"
+    DISMISSED = "dismissed"
+    REQUIRED = "review_required"  # only of a pull request as a whole
+
+
+@dataclass(frozen=True)
+class Review:
+    id: int
+    author: str
+    state: ReviewState
+    sha: str | None  # None: nobody can tell which commit it was for
+    at: datetime
+    role: Role = Role.NONE
+
+
+@dataclass(frozen=True)
+class MergeRule:
+    name: str
+    patterns: tuple[str, ...]
+    approved_by: tuple[str, ...]  # logins and `org/team`
+    mandatory_checks: tuple[str, ...] = ()
+    passes_over_flakes: bool = True
+
+
+@dataclass(frozen=True)
+class OwnerRule:
+    pattern: str
+    owners: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RequiredCheck:
+    name: str
+    app_id: int | None = None  # only this App's result counts
+
+
+@dataclass(frozen=True)
+class Protection:
+    """A branch's rulesets and classic protection together. The App may be able to bypass them."""
+
+    approvals: int = 0
+    code_owners: bool = False
+    dismisses_stale: bool = False
+    last_push_approval: bool = False
+    resolved_threads: bool = False
+    checks: tuple[RequiredCheck, ...] = ()
+    up_to_date: bool = False
+    methods: tuple[Method, ...] = tuple(Method)
+    queue: bool = False
+    unknown: tuple[str, ...] = ()
+    unreadable: bool = False
 
 
 @dataclass(frozen=True)
 class Gate:
-    """GitHub's own conditions, read just before a merge. The App may be able to bypass them."""
+    """What GitHub says of one pull request, just before a merge."""
 
-    review: Review
-    conflicts: bool | None  # None: GitHub has not worked it out yet
-    methods: tuple[str, ...]  # that the repository allows, the preferred one first
-    required_checks: tuple[str, ...] = ()
-    unknown_rules: tuple[str, ...] = ()
+    node_id: str
+    head_sha: str
+    base_ref: str
+    open: bool = True
+    draft: bool = False
+    review: ReviewState | None = None
+    conflicts: bool | None = False  # None: GitHub has not worked it out yet
+    open_threads: bool = False
+    methods: tuple[Method, ...] = tuple(Method)
+    has_queue: bool = False
+    in_queue: bool = False
 
 
 @dataclass(frozen=True)
-class Waived:
-    name: str
+class Candidate:
+    """One pull request that a merge would land."""
+
+    snapshot: Snapshot
+    verdict: Verdict
+    gate: Gate
+    reviews: tuple[Review, ...] = ()  # oldest first
+    same_change: frozenset[str] = frozenset()  # earlier heads that we rebased into this one
+    own_checks: Mapping[str, bool] = field(default_factory=dict)  # name to whether it is finished
+    reporters: frozenset[RequiredCheck] = frozenset()  # who reported each check on the head
+
+    @property
+    def number(self) -> int:
+        return self.snapshot.pull.number
+
+
+@dataclass(frozen=True)
+class Freeze:
+    title: str
     url: str
-    cause: str
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What the target branch and the repository ask of every merge."""
+
+    protection: Protection = Protection()
+    rules: tuple[MergeRule, ...] | None = None  # None: there is no such file
+    owners: tuple[OwnerRule, ...] = ()
+    # `org/team` in lower case, to its members among the reviewers. None: it cannot be read.
+    teams: Mapping[str, frozenset[str] | None] = field(default_factory=dict)
+    freezes: tuple[Freeze, ...] = ()
+    behind: bool = False
+
+
+@dataclass(frozen=True)
+class Clearance:
+    """The terms on which one pull request may land."""
+
+    number: int
+    approvers: tuple[str, ...] = ()
+    rule: str | None = None
+    waived: tuple[Waived, ...] = ()
+    cleared: tuple[Waived, ...] = ()
 
 
 @dataclass(frozen=True)
 class Land:
-    waived: tuple[Waived, ...]
-    cleared: tuple[Waived, ...]
+    members: tuple[Clearance, ...]
+    method: Method
+    by_queue: bool = False
+    contradicted: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Wait:
     on: tuple[str, ...]
+    briefly: bool = False  # No event will say when it is over.
 
 
 @dataclass(frozen=True)
 class Refuse:
-    why: str  # a macro of the merge reply's template
+    why: str  # a macro of `templates/replies/refusals.md.j2`
     names: tuple[str, ...] = ()
+    who: tuple[str, ...] = ()  # can give what is missing
+    detail: str = ""
+    number: int | None = None  # of the member that it is about
+
+
+@dataclass(frozen=True)
+class Handed:
+    """GitHub's answer to a merge that it runs in the background."""
+
+    ticket: str | None = None  # while it is working
+    queued: bool = False
+    failure: str | None = None

@@ -19,3 +19,12 @@ class Identity:
 
     name: str
     email: str
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """One commit of a pull request."""
+
+    author: Identity
+    login: str | None  # None: GitHub knows nobody by that address
+    message: str

@@ -2,9 +2,12 @@
 
 DEFAULT_PERMISSIONS = {
     "actions": "write",
+    "administration": "read",
     "checks": "write",
     "contents": "write",
     "issues": "read",
+    "members": "read",
+    "merge_queues": "read",
     "metadata": "read",
     "pull_requests": "write",
     "statuses": "read",
@@ -14,6 +17,7 @@ DEFAULT_EVENTS = (
     "check_run",
     "issue_comment",
     "issues",
+    "merge_group",
     "pull_request",
     "pull_request_review",
     "push",

@@ -28,6 +28,7 @@ class Snapshot:
     tests: TestReports = TestReports()
     trials: tuple[TestTrials, ...] = ()
     unread_artifacts: tuple[tuple[str, str], ...] = ()  # name, and why
+    stacked: bool = False  # `history` is of the branch that its stack lands on
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
+from app.analysis.commands import read_command
 from app.github.app import GitHubApp
 from app.github.repo import RepoApi
-from app.model.facts import Repository
+from app.model.commands import Command
+from app.model.facts import Comment, Repository
 from app.model.policy import Policy
 from app.model.settings import RepoSettings
 from app.model.tasks import Task
@@ -21,6 +23,7 @@ class Services:
     now: Callable[[], datetime]
     data_dir: Path
     public_url: str | None = None
+    retention: timedelta = timedelta(days=90)
     # Both are None until the App has been set up.
     github: GitHubApp | None = None
     webhook_secret: bytes | None = None
@@ -66,6 +69,12 @@ class Repo:
 
     def now(self) -> datetime:
         return self.services.now()
+
+    def is_trunk(self, branch: str) -> bool:
+        return branch == self.repository.default_branch or self.policy.merge.is_trunk(branch)
+
+    async def command_in(self, comment: Comment) -> Command | None:
+        return read_command(comment.body, ("bot", await self.app.slug(), *self.policy.aliases))
 
     async def queue(self, *tasks: Task, pace: queue.Pace = queue.PROMPT) -> None:
         async with self.database.transaction() as connection:

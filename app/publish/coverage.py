@@ -72,7 +72,9 @@ async def _alignment(
     moved_on = await _diff(repo, fork_point, tested) if tested and tested != fork_point else None
     measured = chosen.base[0].head_sha if chosen.base else fork_point
     steps: Sequence[Diff] = ()
-    if measured == tested and moved_on:
+    if snapshot.stacked:  # The pull requests below lie between the two.
+        moved_on, steps = None, [await _diff(repo, measured, fork_point)]
+    elif measured == tested and moved_on:
         steps = [moved_on.reversed()]
     elif measured != fork_point:
         newest_first = [commit.sha for commit in snapshot.history.base]

@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 
 from app.model.facts import PullRequest
 from app.model.snapshot import Objection, Snapshot, Verdict
+from app.model.stacks import StackView
 from app.publish.context import Repo
 from app.publish.coverage import compare_coverage
+from app.publish.stack_view import view_of
 from app.store import snapshots
 from app.verdict.coverage import Comparison, StatusState
 from app.verdict.decide import decide
@@ -16,6 +18,7 @@ class Look:
     snapshot: Snapshot
     verdict: Verdict
     coverage: Comparison | None = None
+    stack: StackView | None = None
 
     @property
     def pull(self) -> PullRequest:
@@ -25,7 +28,8 @@ class Look:
 async def look_at(repo: Repo, pull: PullRequest) -> Look:
     now = repo.now()
     async with repo.database.snapshot() as connection:
-        snapshot = await snapshots.load(connection, repo.repository, pull, now)
+        stack = await view_of(repo, connection, pull)
+        snapshot = await snapshots.load(connection, repo.repository, pull, now, stack)
     verdict = decide(snapshot, repo.policy, now)
     coverage = await compare_coverage(repo, snapshot, verdict)
     missed = [
@@ -33,4 +37,6 @@ async def look_at(repo: Repo, pull: PullRequest) -> Look:
         for status in (coverage.statuses if coverage else ())
         if status.state == StatusState.FAILED
     ]
-    return Look(snapshot, replace(verdict, objections=(*verdict.objections, *missed)), coverage)
+    return Look(
+        snapshot, replace(verdict, objections=(*verdict.objections, *missed)), coverage, stack
+    )

@@ -1,7 +1,7 @@
 """Looks at a pull request, and makes GitHub match the verdict."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import structlog
 
@@ -15,7 +15,9 @@ from app.publish.context import Repo
 from app.publish.kept_check import show_check
 from app.publish.kept_comment import KeptComment
 from app.publish.look import Look, look_at
+from app.publish.merge_groups import report_on_groups
 from app.publish.reruns import act_on_runs
+from app.publish.stack_view import find_fork_point, tell_the_others
 from app.store import commands, facts, pulls, queue
 
 log = structlog.get_logger()
@@ -31,6 +33,8 @@ async def reconcile(repo: Repo, task: Reconcile) -> None:
     if pull is None or not (pull.open or orders):
         return await _rest(repo, task.number)
     look = await look_at(repo, pull)
+    if await find_fork_point(repo, pull, look.stack):
+        look = await look_at(repo, pull)
     if pull.open:
         await repo.queue(*_unread(repo, look), pace=queue.URGENT)
     pending = await obey(repo, look, orders)
@@ -40,7 +44,10 @@ async def reconcile(repo: Repo, task: Reconcile) -> None:
         look = await look_at(repo, look.pull)
     if look.pull.open and look.snapshot.change:
         await _show(repo, look)
-    return await _plan_next_look(repo, look, pending)
+    if look.stack and look.pull.open:
+        await tell_the_others(repo, look.pull, look.verdict, look.stack)
+    queue_due = await report_on_groups(repo, look) if look.pull.open else None
+    return await _plan_next_look(repo, look, pending, queue_due)
 
 
 async def _current(repo: Repo, number: int, for_sure: bool = False) -> PullRequest | None:
@@ -83,7 +90,7 @@ async def _show(repo: Repo, look: Look) -> None:
         if muted or repo.policy.comment.opt_out_label.lower() in map(str.lower, pull.labels):
             await comment.remove()
         elif shown.has_news or await comment.exists():
-            await comment.show(shown.text)
+            await comment.show(shown.text, shown.gist)
     except Refused as refusal:
         # A locked conversation takes no comment, and the check run must go out all the same.
         log.warning("comment refused", reason=refusal.reason)
@@ -91,10 +98,13 @@ async def _show(repo: Repo, look: Look) -> None:
         await show_check(repo, pull.number, check)
 
 
-async def _plan_next_look(repo: Repo, look: Look, command_pending: bool) -> None:
+async def _plan_next_look(
+    repo: Repo, look: Look, command_pending: bool, queue_due: datetime | None
+) -> None:
     verdict, now = look.verdict, repo.now()
     times = [
         verdict.look_again_at if look.pull.open else None,
+        queue_due,
         now + COMMAND_POLL if command_pending else None,
     ]
     rests_on_base = any(

@@ -1,7 +1,7 @@
 """The verdict in words: the comment, and the check runs that carry the same."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,8 @@ from app.model.policy import Policy
 from app.publish.look import Look
 from app.publish.markdown import render
 from app.verdict.coverage import Comparison, StatusState
+from app.verdict.progress import milestone
+from app.verdict.stacks import state_of
 
 # GitHub takes 65,536 characters in a comment and 65,535 bytes in a check run's summary.
 MOST_BYTES = 64_000
@@ -43,7 +45,12 @@ class Report:
         """A pull request with no CI and no finding needs no comment."""
         verdict = self.look.verdict
         return bool(
-            verdict.slots or self.look.snapshot.checks or self.hazards or verdict.objections
+            (self.look.stack and self.look.stack.members[1:])
+            or verdict.slots
+            or self.look.snapshot.checks
+            or self.hazards
+            or self.look.coverage
+            or verdict.objections
         )
 
     @cached_property
@@ -54,6 +61,14 @@ class Report:
                 break
         return text
 
+    @cached_property
+    def gist(self) -> str:
+        """The text without what a little progress changes."""
+        verdict = replace(self.look.verdict, counts=milestone(self.look.verdict.counts))
+        if verdict.counts == self.look.verdict.counts:
+            return self.text
+        return replace(self, look=replace(self.look, verdict=verdict)).text
+
     def check_runs(self) -> Iterator[CheckRun]:
         verdict, head = self.look.verdict, self.look.pull.head_sha
         unfinished = Light.PENDING if verdict.waiting_for else Light.SUCCESS
@@ -63,6 +78,7 @@ class Report:
             Light.FAILURE if verdict.blocked else unfinished,
             title=render("comment/headline.md.j2", **self._values).strip(),
             summary=self.text,
+            gist=self.gist,
             details_url=self._values["dashboard_url"],
             annotations=tuple(
                 Annotation(each.path, each.line, each.line, each.rule, each.advice)
@@ -109,6 +125,8 @@ class Report:
             "hazards": self.hazards,
             "hazard_place": place_of,
             "coverage": self.look.coverage,
+            "stack": self.look.stack,
+            "own_state": state_of(snapshot.pull, verdict),
             "settings_problems": self.settings_problems,
             "blob_url": f"{snapshot.repository.url}/blob/{snapshot.pull.head_sha}",
             "dashboard_url": page if self.public_url else None,

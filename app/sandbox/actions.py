@@ -41,6 +41,10 @@ class Actions:
             if "push" in workflow.on and branch == repo.default_branch:
                 self._start(repo, self._new_run(workflow, "push", sha, sha, branch))
 
+    def on_merge_group(self, repo: Repo, branch: str, sha: str) -> None:
+        for workflow in (each for each in repo.workflows if "merge_group" in each.on):
+            self._start(repo, self._new_run(workflow, "merge_group", sha, sha, branch))
+
     def on_pull(self, repo: Repo, pull: Pull) -> None:
         for run in repo.runs:
             same = (run.event, run.branch, run.fork_id) == (

@@ -52,7 +52,9 @@ class Git:
             "EMAIL": f"{author}@example.invalid",
             "DATE": self._clock.stamp().isoformat(),
         }
-        env |= {f"GIT_{who}_{k}": v for who in ("AUTHOR", "COMMITTER") for k, v in identity.items()}
+        env = {
+            f"GIT_{who}_{k}": v for who in ("AUTHOR", "COMMITTER") for k, v in identity.items()
+        } | env
         env |= {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": str(self.path)}
         folder = env.get("GIT_WORK_TREE", self.path)
         done = subprocess.run(
@@ -92,6 +94,11 @@ class Git:
             .decode()
             .strip()
         )
+
+    def copy(self, commit: GitCommit, tree: str, parent: str) -> str:
+        authored = self.text("log", "-1", "--format=%aI", commit.sha)
+        arguments = ("commit-tree", tree, "-p", parent, "-m", commit.message)
+        return self.text(*arguments, author=commit.author, GIT_AUTHOR_DATE=authored)
 
     def merged_tree(self, base: str, head: str) -> str | None:
         """None if they conflict."""

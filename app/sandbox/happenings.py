@@ -73,6 +73,22 @@ def open_issue(repo: Repo, title: str, body: str, by: str) -> Issue:
     return issue
 
 
+def open_pull(repo: Repo, title: str, body: str, by: str, **fields: Any) -> Pull:
+    now, number = repo.hub.clock.stamp(), len(repo.issues) + 1
+    repo.issues[number] = pull = Pull(
+        id=repo.hub.next_id(),
+        number=number,
+        title=title,
+        body=body,
+        author=by,
+        created_at=now,
+        updated_at=now,
+        **fields,
+    )
+    move_head(repo, pull, pull.head, by, "opened")
+    return pull
+
+
 def set_open(repo: Repo, issue: Issue, is_open: bool, by: str) -> None:
     if issue.open != is_open:
         issue.open = is_open
@@ -111,25 +127,21 @@ def merge(repo: Repo, pull: Pull, method: str, message: str, by: str) -> str | N
     base = repo.git.tip(pull.base)
     if (tree := repo.git.merged_tree(base, pull.head)) is None:
         return None
-    parents = [base, pull.head] if method == "merge" else [base]
-    pull.merged_as = repo.git.commit_tree(tree, parents, message, pull.author)
+    if method == "rebase":
+        sha = base
+        for each in reversed(repo.git.log("--no-merges", f"{base}..{pull.head}")):
+            sha = repo.git.copy(each, repo.git.merged_tree(base, each.sha) or tree, sha)
+    else:
+        parents = [base, pull.head] if method == "merge" else [base]
+        sha = repo.git.commit_tree(tree, parents, message, pull.author)
+    land(repo, pull, sha, by)
+    return sha
+
+
+def land(repo: Repo, pull: Pull, sha: str, by: str) -> None:
+    pull.merged_as = sha
     set_open(repo, pull, False, by)
-    move_branch(repo, pull.base, pull.merged_as, by)
-    return pull.merged_as
-
-
-def review_decision(repo: Repo, pull: Pull) -> str | None:
-    writers = [
-        it for it in pull.reviews if repo.roles.get(it.author) in ("write", "maintain", "admin")
-    ]
-    states = list({it.author: it.state for it in writers if it.state != "COMMENTED"}.values())
-    if "CHANGES_REQUESTED" in states:
-        return "CHANGES_REQUESTED"
-    if not repo.protection.approvals or pull.base != repo.default_branch:
-        return None
-    return (
-        "APPROVED" if states.count("APPROVED") >= repo.protection.approvals else "REVIEW_REQUIRED"
-    )
+    move_branch(repo, pull.base, sha, by)
 
 
 def tell_of_comment(repo: Repo, issue: Issue, comment: Comment, action: str, by: str) -> None:

@@ -1,5 +1,6 @@
 """The simulated GitHub as a whole: its one App, its repositories, and its clock."""
 
+import asyncio
 import itertools
 import secrets
 from datetime import datetime
@@ -11,7 +12,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from app.model.permissions import DEFAULT_EVENTS, DEFAULT_PERMISSIONS
-from app.sandbox import wire
+from app.sandbox import merge_queue, wire
 from app.sandbox.actions import Actions
 from app.sandbox.clock import Clock
 from app.sandbox.courier import Courier
@@ -39,6 +40,7 @@ class Hub:
         self.installations: dict[str, int] = {}  # by account
         self.tokens: dict[str, tuple[int, datetime]] = {}  # to installation and expiry
         self.downloads: dict[str, tuple[bytes, datetime]] = {}
+        self.teams: dict[str, list[str]] = {}  # `org/team` to logins
         self.repos: dict[str, Repo] = {}
         self.faults = Faults(self.clock)
         self.courier = Courier(self.clock, self.webhook_secret)
@@ -89,6 +91,8 @@ class Hub:
                 "sender": wire.user(self, sender),
             }
             self.courier.post(event, payload | common)
+        if repo.queue:
+            asyncio.get_running_loop().call_soon(merge_queue.advance, repo)
 
     async def close(self) -> None:
         await self.actions.close()

@@ -65,48 +65,41 @@ class Project:
         fork: bool = False,
         draft: bool = False,
         needs_approval: bool = False,
+        message: str | None = None,
     ) -> "Proposal":
         """`start` is the commit that it branches from, by default the tip of `base`."""
         self.hub.clock.advance(seconds=1)
         repo, number = self.state, len(self.state.issues) + 1
         branch = branch or f"change-{number}"
-        head = self.git.commit(files, start or self.git.tip(base), title, by)
+        head = self.git.commit(files, start or self.git.tip(base), message or title, by)
         if not fork:
             happenings.move_branch(repo, branch, head, by)
-        repo.issues[number] = pull = Pull(
-            id=self.hub.next_id(),
-            number=number,
-            title=title,
-            body=body,
-            author=by,
-            created_at=self.hub.clock.stamp(),
-            updated_at=self.hub.clock.stamp(),
-            branch=branch,
-            base=base,
-            head=head,
-            fork_id=wire.number_of(by) if fork else None,
-            draft=draft,
-            needs_approval=needs_approval,
+        fork_id = wire.number_of(by) if fork else None
+        ends = {"branch": branch, "base": base, "head": head, "fork_id": fork_id}
+        pull = happenings.open_pull(
+            repo, title, body, by, **ends, draft=draft, needs_approval=needs_approval
         )
-        happenings.move_head(repo, pull, head, by, "opened")
         return Proposal(repo, pull)
 
     def open_issue(self, title: str, body: str = "", by: str = MAINTAINER) -> Issue:
         return happenings.open_issue(self.state, title, body, by)
 
-    def set_status(self, sha: str, context: str, state: str, description: str = "") -> None:
+    def set_status(
+        self, sha: str, context: str, state: str, description: str = "", by: str = "other-ci"
+    ) -> None:
         """As another CI system would."""
         now = self.hub.clock.stamp()
         status = wire.thing(self.hub.next_id(), self.state.url, "target avatar") | {
             "sha": sha,
             "context": context,
+            "creator": wire.user(self.hub, by),
             "state": state,
             "description": description,
             "created_at": now,
             "updated_at": now,
         }
         self.state.statuses.append(status)
-        self.hub.emit(self.state, "status", "other-ci", **status)
+        self.hub.emit(self.state, "status", by, **status)
 
 
 @dataclass(frozen=True)
@@ -167,6 +160,15 @@ class Proposal:
             pull_request=about,
         )
         return review
+
+    def dismiss(self, review: Review, by: str = MAINTAINER) -> None:
+        self._pause()
+        review.state = "DISMISSED"
+        about = {
+            "review": wire.review(self.repo, review),
+            "pull_request": wire.pull(self.repo, self.state),
+        }
+        self.repo.hub.emit(self.repo, "pull_request_review", by, action="dismissed", **about)
 
     def label(self, name: str, present: bool = True, by: str = MAINTAINER) -> None:
         self._pause()

@@ -18,6 +18,7 @@ from starlette.routing import Route
 from app.assets import TEMPLATES
 from app.sandbox.api import ROUTES
 from app.sandbox.faults import Misbehaving
+from app.sandbox.git_server import GIT_ROUTES
 from app.sandbox.hub import Hub
 from app.sandbox.project import Proposal
 from app.sandbox.state import Pull, Repo
@@ -34,7 +35,7 @@ def site(hub: Hub) -> Starlette:
         Route(repo + "/blob/{sha}/{path:path}", _file),
         Route(repo + "/commit/{sha}", _commit),
     ]
-    app = Starlette(routes=[*ROUTES, *pages])
+    app = Starlette(routes=[*ROUTES, *GIT_ROUTES, *pages])
     app.add_middleware(Misbehaving, faults=hub.faults)
     app.state.hub = hub
     return app

@@ -48,6 +48,7 @@ class Review:
     sha: str
     body: str
     submitted_at: datetime
+    reactions: list[str] = field(default_factory=list)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -61,6 +62,15 @@ class Pull(Issue):
     merged_as: str | None = None
     reviews: list[Review] = field(default_factory=list)
     mergeability_known_for: str | None = None
+    stack_base: str | None = None  # set if it is in one of GitHub's own stacks
+    background_merge: dict[str, Any] | None = None
+
+
+@dataclass(eq=False)
+class QueueEntry:
+    pull: Pull
+    head: str
+    group: dict[str, Any] = field(default_factory=dict)  # as its events describe it
 
 
 @dataclass(eq=False)
@@ -129,6 +139,11 @@ class Protection:
     checks: tuple[str, ...] = ()
     other_rules: tuple[str, ...] = ()
     app_may_bypass: bool = True
+    checks_app: int | None = None  # the only App whose checks count
+    up_to_date: bool = False
+    code_owners: bool = False
+    queue: bool = False
+    classic: bool = False  # It is classic protection, and no ruleset.
 
 
 @dataclass(eq=False)
@@ -145,6 +160,10 @@ class Repo:
     default_branch: str = "main"
     roles: dict[str, str] = field(default_factory=dict)
     protection: Protection = field(default_factory=Protection)
+    methods: tuple[str, ...] = ("squash", "merge", "rebase")
+    labels: list[str] = field(default_factory=list)
+    queue: list[QueueEntry] = field(default_factory=list)
+    pushes: list[list[str]] = field(default_factory=list)  # the branches of each push by the App
     issues: dict[int, Issue] = field(default_factory=dict)
     runs: list[Run] = field(default_factory=list)
     check_runs: list[CheckRun] = field(default_factory=list)

@@ -156,6 +156,7 @@ def pull(repo: Repo, it: Pull) -> Json:
         "head": end(it.branch, it.head, it.fork_id),
         "base": end(it.base, base),
         "draft": it.draft,
+        **({"stack": {"base": {"ref": it.stack_base, "sha": None}}} if it.stack_base else {}),
         "merged": bool(it.merged_as),
         "merge_commit_sha": it.merged_as,
         "merged_at": it.updated_at if it.merged_as else None,

@@ -1,6 +1,7 @@
 """The worker: drains deliveries, runs tasks, and takes up those of workers that died."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,25 +14,32 @@ import structlog
 from app.github.errors import Unavailable
 from app.intake import change, collect, logs, notices, onboard, settings, sweep
 from app.intake.drain import drain
+from app.intake.prune import prune
 from app.intake.uploads.reading import read_stored_upload
 from app.model import tasks
 from app.model.tasks import RepoTask, Task
 from app.publish import flaky_issues, reconcile
 from app.publish.context import Repo, Services
+from app.publish.merging.watch import watch_waived
+from app.server import metrics
 from app.store import queue
 from app.store.database import is_outage
 
 log = structlog.get_logger()
 
 CONCURRENCY = 8
-SWEEP_EVERY = timedelta(minutes=1)
+PERIODS = {tasks.Sweep(): timedelta(minutes=1), tasks.Prune(): timedelta(hours=6)}
 LONGEST_BACKOFF = timedelta(minutes=10)
 # An outage may last a day. Any other error will hardly mend itself.
 MOST_FAILURES_IN_AN_OUTAGE = 150
 MOST_FAILURES = 6
+# The share of an installation's rate limit that a task leaves to more urgent ones.
+RESERVES = {queue.URGENT.priority: 0.0, queue.PROMPT.priority: 0.1}
+RESERVE_OF_THE_REST = 0.25
 
 _OF_THE_APP: dict[type[Task], Callable[[Services, Any], Awaitable[None]]] = {
     tasks.Sweep: sweep.sweep,
+    tasks.Prune: prune,
     tasks.Onboard: onboard.onboard,
 }
 _OF_A_REPO: dict[type[Task], Callable[[Repo, Any], Awaitable[None]]] = {
@@ -44,6 +52,7 @@ _OF_A_REPO: dict[type[Task], Callable[[Repo, Any], Awaitable[None]]] = {
     tasks.ReadChange: change.read_change,
     tasks.VetIssue: notices.vet_issue,
     tasks.TrackFlakes: flaky_issues.track_flakes,
+    tasks.WatchWaived: watch_waived,
     tasks.Reconcile: reconcile.reconcile,
 }
 _KINDS = {kind.__name__: kind for kind in (*_OF_THE_APP, *_OF_A_REPO)}
@@ -54,6 +63,7 @@ class Timing:
     """In seconds."""
 
     poll: float = 0.1
+    upkeep: float = 1
     heartbeat: float = 3
     presumed_dead: float = 15
     shutdown: float = 20
@@ -93,7 +103,7 @@ class Worker:
             conninfo=self._services.database.url, min_size=1, max_size=4
         )
         jobs = procrastinate.App(connector=connector)
-        jobs.task(name=queue.TASK_NAME)(self._perform)
+        jobs.task(name=queue.TASK_NAME, pass_context=True)(self._perform)
         async with jobs.open_async():
             upkeep = asyncio.create_task(self._forever(lambda: self._keep_up(jobs)))
             try:
@@ -112,47 +122,60 @@ class Worker:
                     await upkeep
 
     async def _keep_up(self, jobs: procrastinate.App) -> None:
-        next_sweep = queue.PROMPT
+        periodic = [(task, queue.PROMPT) for task in PERIODS]
         while True:
             dead = self._timing.presumed_dead
             stalled = await jobs.job_manager.get_stalled_jobs(seconds_since_heartbeat=dead)
             async with self._services.database.transaction() as connection:
                 # A new job, not a retry: that would collide with a waiting twin and keep the lock.
-                for arguments in await queue.take_abandoned(
-                    connection, [job.id for job in stalled if job.id]
-                ):
-                    await queue.add(connection, _KINDS[arguments["kind"]](**arguments["fields"]))
-                await queue.add(connection, tasks.Sweep(), pace=next_sweep)
-            next_sweep = replace(queue.PROMPT, delay=SWEEP_EVERY)
-            await asyncio.sleep(self._timing.heartbeat)
+                abandoned = await queue.take_abandoned(
+                    connection, [it.id for it in stalled if it.id]
+                )
+                again = [(_KINDS[it["kind"]](**it["fields"]), queue.URGENT) for it in abandoned]
+                await queue.add_each(connection, again + periodic)
+                await queue.share_fairly(connection)
+            periodic = [(it, replace(queue.PROMPT, delay=period)) for it, period in PERIODS.items()]
+            await asyncio.sleep(self._timing.upkeep)
 
-    async def _perform(self, kind: str, fields: dict[str, Any], failures: int) -> None:
-        task = _KINDS[kind](**fields)
+    async def _perform(
+        self, context: procrastinate.JobContext, kind: str, fields: dict[str, Any], failures: int
+    ) -> None:
+        task, priority = _KINDS[kind](**fields), queue.own_priority(context.job.priority)
+        started, outcome = time.time(), "done"
+        if due := context.job.scheduled_at:
+            metrics.TASK_WAIT_SECONDS.labels(kind).observe(started - due.timestamp())
         with structlog.contextvars.bound_contextvars(task=task.key):
             try:
-                await perform(self._services, task)
+                await perform(self._services, task, RESERVES.get(priority, RESERVE_OF_THE_REST))
             except Exception as error:
-                await self._try_later(task, error, failures + 1)
+                outcome = await self._try_later(task, priority, error, failures)
+        metrics.TASK_SECONDS.labels(kind, outcome).observe(time.time() - started)
 
-    async def _try_later(self, task: Task, error: Exception, failures: int) -> None:
+    async def _try_later(self, task: Task, priority: int, error: Exception, failures: int) -> str:
         passing = isinstance(error, Unavailable) or is_outage(error)
+        told_to_wait = getattr(error, "retry_after", None)
+        failures += not told_to_wait
         if passing:
             log.warning("task postponed", cause=str(error), failures=failures)
         else:
             log.exception("task failed", failures=failures)
         if failures < (MOST_FAILURES_IN_AN_OUTAGE if passing else MOST_FAILURES):
             backoff = min(timedelta(seconds=2 ** min(failures - 1, 10)), LONGEST_BACKOFF)
-            pace = replace(queue.PROMPT, delay=getattr(error, "retry_after", None) or backoff)
+            pace = queue.Pace(priority, told_to_wait or backoff)
             async with self._services.database.transaction() as connection:
                 await queue.add(connection, task, pace=pace, failures=failures)
+        return "postponed" if passing else "failed"
 
 
-async def perform(services: Services, task: Task) -> None:
+async def perform(services: Services, task: Task, reserve: float = 0) -> None:
     # The queue's lock fails when a worker is only presumed dead. This one does not.
     async with services.database.exclusive(task.key):
         if type(task) in _OF_THE_APP:
             await _OF_THE_APP[type(task)](services, task)
         elif isinstance(task, RepoTask) and (repo := await Repo.of(services, task.repo_id)):
+            allowance = repo.github.session.allowance
+            if allowance and (wait := allowance.wait(reserve, repo.now())):
+                raise Unavailable("the rest of the rate limit is kept for urgent work", wait)
             if not repo.settings_are_read:
                 repo = replace(repo, settings=await settings.read_settings(repo))
             await _OF_A_REPO[type(task)](repo, task)

@@ -1,6 +1,7 @@
 """Loads everything that the decision about one pull request rests on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from app.model.change import Change
@@ -9,6 +10,7 @@ from app.model.evidence import Execution, History
 from app.model.facts import PullRequest, Repository
 from app.model.fleet import Fleet
 from app.model.snapshot import Snapshot
+from app.model.stacks import StackView
 from app.model.trials import by_test
 from app.store import artifacts, fleet, history, pulls, reruns, results, test_results, trials
 from app.store.database import Connection
@@ -16,13 +18,24 @@ from app.verdict.baseline import tested_base
 
 
 async def load(
-    connection: Connection, repository: Repository, pull: PullRequest, now: datetime
+    connection: Connection,
+    repository: Repository,
+    pull: PullRequest,
+    now: datetime,
+    stack: StackView | None = None,
+    change: Change | None = None,
 ) -> Snapshot:
+    """`change` stands in for the stored one, on a commit that is not the pull request's own."""
     head = repository.id, pull.head_sha
+    stack = stack if stack and stack.fork_point and stack.target != pull.base_ref else None
     runs = await results.runs_on(connection, *head)
     executions = await results.executions_on(connection, repository.id, [pull.head_sha])
-    change = await pulls.change_of(connection, pull)
-    past = await _history(connection, pull, change, runs, executions, now) if change else History()
+    change = change or await pulls.change_of(connection, pull)
+    past = (
+        await _history(connection, pull, change, runs, executions, now, stack)
+        if change
+        else History()
+    )
     troubled = any(each.job.red or each.job.status == Status.QUEUED for each in executions)
     seen = await artifacts.on(connection, *head)
     return Snapshot(
@@ -36,10 +49,11 @@ async def load(
         fleet=await fleet.load(connection, repository, now) if troubled else Fleet(),
         reruns=await reruns.state(connection, pull, runs, now),
         tests=await test_results.to_compare(
-            connection, *head, pull.base_ref, past.tested_and_older
+            connection, *head, stack.target if stack else pull.base_ref, past.tested_and_older
         ),
         trials=by_test(await trials.on_head(connection, pull)),
         unread_artifacts=tuple((each.name, each.problem) for each in seen if each.problem),
+        stacked=stack is not None,
     )
 
 
@@ -50,8 +64,16 @@ async def _history(
     runs: Sequence[Run],
     executions: Sequence[Execution],
     now: datetime,
+    stack: StackView | None,
 ) -> History:
     merge_runs = await results.tested_a_merge(connection, runs)
+    if stack and stack.fork_point:
+        # The branch just below has no CI of its own, and is as old as the stack's fork point.
+        pull, change = (
+            replace(pull, base_ref=stack.target),
+            replace(change, merge_base=stack.fork_point),
+        )
+        merge_runs = []
     tested_at = min((run.created_at for run in merge_runs), default=now)
     commits = await history.base_commits(connection, pull, change.merge_base, tested_at)
     suspect = [

@@ -1,19 +1,40 @@
-"""Ties a command to the commit that its author was looking at."""
+"""Ties a command or a review to the commit that its author was looking at."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 from app.model.facts import Comment, Head
+from app.model.landings import Rewrite
 
 
 def commanded_head(comment: Comment, heads: Sequence[Head]) -> str | None:
-    """None when a push and the comment cannot be put in order. GitHub's times are whole seconds.
+    return comment.pressed_on or head_at(comment.created_at, heads)
+
+
+def head_at(moment: datetime, heads: Sequence[Head]) -> str | None:
+    """None when a push and the moment cannot be put in order. GitHub's times are whole seconds.
 
     Commit dates prove nothing, so this rests on what we saw of the pull request before.
     """
-    if comment.pressed_on:
-        return comment.pressed_on
-    before = [head.at for head in heads if head.at < comment.created_at]
-    if not before:
-        return None
-    candidates = {head.sha for head in heads if max(before) <= head.at <= comment.created_at}
+    latest = max((head.at for head in heads if head.at < moment), default=None)
+    candidates = {head.sha for head in heads if latest and latest <= head.at <= moment}
     return candidates.pop() if len(candidates) == 1 else None
+
+
+def reviewed_head(
+    recorded: str | None, listed: str | None, at: datetime, heads: Sequence[Head]
+) -> str | None:
+    """GitHub can move a listed review to a later commit. With no event, history must agree."""
+    if recorded or not any(head.at < at for head in heads):
+        return recorded or listed  # The review is older than all that we know.
+    return listed if listed == head_at(at, heads) else None
+
+
+def earlier_forms(head: str, rewrites: Iterable[Rewrite]) -> frozenset[str]:
+    """The heads that became this one through our own rebases alone."""
+    older = {each.new: each.old for each in rewrites if each.same_change}
+    forms = set()
+    while head in older:
+        head = older.pop(head)
+        forms.add(head)
+    return frozenset(forms)

@@ -1,89 +1,194 @@
 """Whether a commanded merge lands now, waits, or is refused."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from app.model.ci import Status
-from app.model.commands import Merge
-from app.model.merging import Gate, Land, Refuse, Review, Wait, Waived
+from app.model.landings import Waived
+from app.model.merge_policy import MergePolicy
+from app.model.merging import (
+    Candidate,
+    Clearance,
+    Conditions,
+    Land,
+    MergeRule,
+    Method,
+    Refuse,
+    Wait,
+)
 from app.model.snapshot import Snapshot, Verdict
+from app.model.stacks import Stack
+from app.verdict import merge_results
+from app.verdict.approvals import Approvals
+from app.verdict.merge_results import ABSENT, Outcome, Result
+from app.verdict.waivers import Wish, can_be_waived, contradicted, matches
 
-PATIENCE = timedelta(hours=6)
 # Just after a push, no result at all only means that CI has not begun.
 CI_START = timedelta(minutes=2)
+# A force merge waits this long for logs, so that it can record a verdict on what it waives.
+READING_TIME = timedelta(minutes=1)
+# With everything else finished for this long, a required check is not coming.
+ABSENT_AFTER = timedelta(minutes=30)
 
 
-def decide_merge(
-    command: Merge,
-    asked_at: datetime,
-    snapshot: Snapshot,
-    verdict: Verdict,
-    gate: Gate,
-    now: datetime,
-) -> Land | Wait | Refuse:
-    if refusal := _unwaivable(snapshot, gate):
+@dataclass(frozen=True)
+class Motion:
+    wish: Wish
+    stack: Stack
+    candidates: tuple[Candidate, ...]
+    conditions: Conditions
+    policy: MergePolicy
+    now: datetime
+
+    @property
+    def by_queue(self) -> bool:
+        return self.conditions.protection.queue or self.candidates[0].gate.has_queue
+
+    @property
+    def waited(self) -> timedelta:
+        return self.now - self.wish.waiting_since
+
+
+def decide_merge(motion: Motion) -> Land | Wait | Refuse:
+    """One member's refusal refuses them all, and one that must wait holds up the rest."""
+    if refusal := _branch_refusal(motion):
         return refusal
-    absent = _absent(gate, snapshot, verdict)
-    pending = (*verdict.waiting_for, *absent)
-    if not (snapshot.runs or snapshot.checks) and now - asked_at < CI_START:
-        pending += ("CI to start",)
-    if command.force_reason is None and (failures := tuple(_lasting_failures(verdict))):
-        return Refuse("failing", failures)
-    waiting = pending if command.force_reason is None else ()
-    if gate.conflicts is None:
-        waiting += ("GitHub's check for conflicts",)
-    if waiting:
-        return Wait(waiting) if now - asked_at < PATIENCE else Refuse("gave_up", waiting)
-    cleared = [each for each in verdict.attributions if not each.blocks and each.slot.job.red]
-    return Land(
-        waived=(
-            *_red_or_unfinished(snapshot, verdict),
-            *(Waived(it, "", "absent") for it in absent),
-        ),
-        cleared=tuple(
-            Waived(each.slot.job.name, each.slot.job.url, each.cause) for each in cleared
-        ),
-    )
+    rulings = [_rule_on(each, motion) for each in motion.candidates]
+    for candidate, ruling in zip(motion.candidates, rulings, strict=True):
+        if isinstance(ruling, Refuse):
+            return replace(ruling, number=candidate.number)
+    if waits := [each for each in rulings if isinstance(each, Wait)]:
+        names = tuple(dict.fromkeys(name for each in waits for name in each.on))
+        if motion.waited >= timedelta(hours=motion.policy.wait_hours):
+            return Refuse("gave_up", names, detail=str(motion.policy.wait_hours))
+        return Wait(names, briefly=all(each.briefly for each in waits))
+    return _terms([each for each in rulings if isinstance(each, Clearance)], motion)
 
 
-def _unwaivable(snapshot: Snapshot, gate: Gate) -> Refuse | None:
+def only_running(
+    wish: Wish, snapshot: Snapshot, verdict: Verdict, policy: MergePolicy
+) -> tuple[str, ...]:
+    """What a merge is sure to wait for, from stored results alone. Empty: ask GitHub and decide."""
+    results = merge_results.reported(snapshot, verdict, wish.asked_at)
+    binding = [each for each in results if not wish.waives(each, wish.number, policy)]
+    return () if _names(binding, Outcome.FAILED) else _names(binding, Outcome.PENDING)
+
+
+def _branch_refusal(motion: Motion) -> Refuse | None:
     """The App may have the right to bypass these. No flag gives it to the commenter."""
-    if snapshot.pull.draft:
-        return Refuse("draft")
-    if gate.review != Review.SATISFIED:
-        return Refuse(gate.review)
-    if gate.conflicts:
-        return Refuse("conflicts")
-    if gate.unknown_rules:
-        return Refuse("unknown_rules", gate.unknown_rules)
+    conditions, protection = motion.conditions, motion.conditions.protection
+    if protection.unreadable:
+        return Refuse("unreadable_protection")
+    unknown = tuple(it for it in protection.unknown if it not in motion.policy.bypass_rules)
+    if unknown and not motion.by_queue:  # The queue bypasses nothing.
+        return Refuse("unknown_rules", unknown)
+    if motion.by_queue and motion.stack.lands_by_push:
+        return Refuse("stack_in_queue")
+    if not _methods(motion):
+        return Refuse("no_method")
+    if conditions.freezes and not motion.wish.command.force:
+        return Refuse("frozen", (conditions.freezes[0].title,), detail=conditions.freezes[0].url)
+    if conditions.behind and not (motion.wish.command.force or motion.by_queue):
+        return Refuse("behind")
     return None
 
 
-def _lasting_failures(verdict: Verdict) -> Iterator[str]:
-    """One that is about to be rerun is only something to wait for."""
-    for each in verdict.blocking:
-        if each.slot.job.name not in verdict.waiting_for:
-            yield each.slot.job.name
-    yield from (check.name for check in verdict.failed_checks)
-    yield from (objection.name for objection in verdict.objections)
+def _rule_on(candidate: Candidate, motion: Motion) -> Clearance | Wait | Refuse:
+    if candidate.gate.draft:
+        return Refuse("draft")
+    if candidate.gate.conflicts:
+        return Refuse("conflicts")
+    if candidate.snapshot.change is None:
+        return Wait(("the changed files",))
+    approvals = Approvals(
+        candidate, motion.conditions, motion.policy, int(not motion.wish.by_writer)
+    )
+    rules = approvals.refusal() or approvals.rules_met()
+    if isinstance(rules, Refuse):
+        return rules
+    # The first rule that passes wins. Failing that, the first that still may.
+    rulings = [_under_rule(rule, candidate, motion) for rule in rules]
+    best = min(rulings, key=lambda it: (Clearance, Wait, Refuse).index(type(it)))
+    return replace(best, approvers=approvals.approvers) if isinstance(best, Clearance) else best
 
 
-def _absent(gate: Gate, snapshot: Snapshot, verdict: Verdict) -> tuple[str, ...]:
-    present = {slot.job.name for slot in verdict.slots} | {check.name for check in snapshot.checks}
-    ours = ("warpwatch", "codecov")
-    return tuple(
-        it for it in gate.required_checks if it not in present and it.partition("/")[0] not in ours
+def _under_rule(
+    rule: MergeRule | None, candidate: Candidate, motion: Motion
+) -> Clearance | Wait | Refuse:
+    wish, policy = motion.wish, motion.policy
+    results = merge_results.reported(candidate.snapshot, candidate.verdict, wish.asked_at)
+    results = merge_results.required(results, candidate, motion.conditions.protection, rule)
+    unpassed = [each for each in results if each.outcome in (Outcome.FAILED, Outcome.PENDING)]
+    waived = [each for each in unpassed if wish.waives(each, candidate.number, policy)]
+    binding = [each for each in unpassed if each not in waived]
+    if firm := _names([it for it in binding if not can_be_waived(it, policy)], Outcome.FAILED):
+        return Refuse("not_waivable", firm)
+    if failed := _names(binding, Outcome.FAILED):
+        return Refuse("failing", failed, detail=_hint(wish, results))
+    if running := _names([each for each in binding if each.cause != ABSENT], Outcome.PENDING):
+        return Wait(running)
+    if absent := _names(binding, Outcome.PENDING):
+        return (
+            Refuse("absent", absent)
+            if _quiet_for(candidate, motion) >= ABSENT_AFTER
+            else Wait(absent)
+        )
+    return _last_wait(candidate, motion) or Clearance(
+        candidate.number,
+        rule=rule.name if rule else None,
+        waived=tuple(each.record for each in waived),
+        cleared=tuple(each.record for each in results if each.outcome == Outcome.CLEARED),
     )
 
 
-def _red_or_unfinished(snapshot: Snapshot, verdict: Verdict) -> Iterator[Waived]:
-    causes = {each.slot.job.id: each.cause for each in verdict.blocking}
-    for job in (slot.job for slot in verdict.slots):
-        if job.id in causes:
-            yield Waived(job.name, job.url, causes[job.id])
-        elif job.name in verdict.waiting_for and (job.red or job.status != Status.DONE):
-            yield Waived(job.name, job.url, "unknown" if job.red else "unfinished")
-    for check in snapshot.checks:
-        if check in verdict.failed_checks or check.status != Status.DONE:
-            yield Waived(check.name, check.url, "failed" if check.conclusion else "unfinished")
-    yield from (Waived(objection.name, "", "failed") for objection in verdict.objections)
+def _last_wait(candidate: Candidate, motion: Motion) -> Wait | None:
+    snapshot, slots = candidate.snapshot, candidate.verdict.slots
+    silent = not (snapshot.runs or snapshot.checks)
+    if silent and not motion.wish.command.force and motion.waited < CI_START:
+        return Wait(("CI to start",))
+    unread = any(slot.job.red and slot.latest.finding is None for slot in slots)
+    if unread and motion.waited < READING_TIME:
+        return Wait(("the logs of the failed jobs",))
+    if candidate.gate.conflicts is None and not motion.stack.lands_by_push:
+        return Wait(("GitHub's check for conflicts",), briefly=True)
+    return None
+
+
+def _terms(members: list[Clearance], motion: Motion) -> Land | Refuse:
+    command, conditions = motion.wish.command, motion.conditions
+    skipped = [Waived(each.title, each.url, "freeze") for each in conditions.freezes]
+    if conditions.behind and not motion.by_queue:
+        skipped.append(Waived(motion.stack.target, "", "behind"))
+    members[-1] = replace(members[-1], waived=(*members[-1].waived, *skipped))
+    waived = [each for member in members for each in member.waived]
+    if motion.by_queue and waived:
+        return Refuse("waiver_in_queue", tuple(each.name for each in waived))
+    broken = contradicted(command.reason, waived)
+    if broken and motion.policy.confirm_contradictions and not command.confirmed:
+        return Refuse("contradicted", broken)
+    methods = _methods(motion)
+    method = next((each for each in methods if each == motion.policy.method), methods[0])
+    return Land(tuple(members), method, motion.by_queue, broken)
+
+
+def _methods(motion: Motion) -> list[Method]:
+    allowed = motion.conditions.protection.methods, motion.candidates[0].gate.methods
+    return [method for method in Method if all(method in each for each in allowed)]
+
+
+def _hint(wish: Wish, results: Sequence[Result]) -> str:
+    """A pattern of `--waive` that names nothing, which is likely a typo."""
+    idle = (it for it in wish.command.waive if not any(matches(it, each) for each in results))
+    return next(idle, "")
+
+
+def _quiet_for(candidate: Candidate, motion: Motion) -> timedelta:
+    snapshot = candidate.snapshot
+    news = [each.updated_at for each in snapshot.runs] + [
+        each.updated_at for each in snapshot.checks
+    ]
+    return motion.now - max([motion.wish.waiting_since, *news])
+
+
+def _names(results: Sequence[Result], outcome: Outcome) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(each.name for each in results if each.outcome == outcome))

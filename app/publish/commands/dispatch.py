@@ -5,23 +5,47 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from app.analysis.commands import read_command
+import structlog
+
+from app.git.errors import GitFailed
 from app.github.errors import Refused
 from app.model import commands as kinds
 from app.model.commands import Command, Progress, Reply
 from app.model.facts import Comment
 from app.model.people import Role
-from app.publish.commands import diagnose, general, merge, rerun, runners
+from app.publish.commands import (
+    cancel,
+    cherry_pick,
+    diagnose,
+    general,
+    merge,
+    rebase,
+    rerun,
+    revert,
+    runners,
+)
 from app.publish.commands.order import Order
 from app.publish.context import Repo
 from app.publish.kept_comment import KeptComment
 from app.publish.look import Look
 from app.publish.markdown import render_macro
 from app.store import commands, pulls
+from app.verdict.authority import role_needed
 from app.verdict.binding import commanded_head
+
+log = structlog.get_logger()
+
+MOST_GIT_FAILURES = 5
 
 _HANDLERS: dict[type[Command], Callable[[Order, Any], Awaitable[Reply]]] = {
     kinds.Merge: merge.merge,
+    kinds.CancelMerge: cancel.cancel,
+    kinds.Revert: revert.revert,
+    kinds.Rebase: rebase.rebase,
+    kinds.CherryPick: cherry_pick.cherry_pick,
+    kinds.Label: general.label,
+    kinds.Close: general.close,
+    kinds.Refresh: general.refresh,
     kinds.RerunJobs: rerun.rerun,
     kinds.Diagnose: diagnose.diagnose,
     kinds.QuarantineRunner: runners.take_out,
@@ -34,18 +58,31 @@ _HANDLERS: dict[type[Command], Callable[[Order, Any], Awaitable[Reply]]] = {
 
 async def obey(repo: Repo, look: Look, comments: Sequence[tuple[Comment, Progress | None]]) -> bool:
     """Return whether any command is still under way."""
-    return not all([await _advance(repo, look, *each) for each in comments])
+    accepted = []
+    for comment, progress in comments:
+        if command := await repo.command_in(comment):
+            progress = progress or await _accept(repo, look, comment, command)
+            accepted.append((Order(repo, look, comment, progress), command))
+        else:
+            await _record(repo, comment, Progress(), done=True)
+    # A cancellation must get there before the merge that it is meant to stop.
+    accepted.sort(key=lambda each: not isinstance(each[1], kinds.CancelMerge))
+    return not all([await _advance(*each) for each in accepted])
 
 
-async def _advance(repo: Repo, look: Look, comment: Comment, progress: Progress | None) -> bool:
-    command = read_command(comment.body, ("bot", await repo.app.slug(), *repo.policy.aliases))
-    if command is None:
-        await _record(repo, comment, Progress(), done=True)
-        return True
-    progress = progress or await _accept(repo, comment, command)
+async def _advance(order: Order, command: Command) -> bool:
+    repo, comment, progress = order.repo, order.comment, order.progress
     reply = progress.reply
     if reply is None or not reply.final:
-        reply = await _HANDLERS[type(command)](Order(repo, look, comment, progress), command)
+        try:
+            reply = await _HANDLERS[type(command)](order, command)
+        except Refused as refusal:
+            reply = Reply("general", "refused", {"reason": refusal.reason})
+        except GitFailed as error:
+            log.warning("git failed", cause=str(error))
+            progress = replace(progress, git_failures=progress.git_failures + 1)
+            final = progress.git_failures >= MOST_GIT_FAILURES
+            reply = Reply("general", "git_failed", {"cause": str(error), "final": final}, final)
         progress = replace(progress, reply=reply)
         await _record(repo, comment, progress)
     text = render_macro(f"replies/{reply.command}.md.j2", reply.macro, **reply.values)
@@ -56,20 +93,28 @@ async def _advance(repo: Repo, look: Look, comment: Comment, progress: Progress 
     return reply.final
 
 
-async def _accept(repo: Repo, comment: Comment, command: Command) -> Progress:
-    conversation = repo.github.conversation
-    allowed = await conversation.role_of(comment.author) >= Role.WRITE
-    if not comment.pressed_on:
-        understood = allowed and not isinstance(command, kinds.Mistake)
-        with suppress(Refused):  # The comment is gone.
-            await conversation.react(comment.id, "+1" if understood else "confused")
+async def _accept(repo: Repo, look: Look, comment: Comment, command: Command) -> Progress:
+    needed = role_needed(command, comment.author == look.pull.author, repo.policy.merge)
+    allowed = (
+        needed == Role.NONE or await repo.github.conversation.role_of(comment.author) >= needed
+    )
+    with suppress(Refused):  # The comment is gone.
+        await _react(repo, comment, allowed and not isinstance(command, kinds.Mistake))
+    forbidden = Reply("general", "forbidden", {"role": needed.name.lower()})
     async with repo.database.transaction() as connection:
         heads = await pulls.seen_heads(connection, repo.id, comment.number)
-        progress = Progress(
-            commanded_head(comment, heads), None if allowed else Reply("general", "forbidden")
-        )
+        progress = Progress(commanded_head(comment, heads), None if allowed else forbidden)
         await commands.record(connection, comment, progress)
     return progress
+
+
+async def _react(repo: Repo, comment: Comment, accepted: bool) -> None:
+    if comment.review_node:
+        await repo.github.conversation.react_to_review(
+            comment.review_node, "THUMBS_UP" if accepted else "CONFUSED"
+        )
+    elif not comment.pressed_on:
+        await repo.github.conversation.react(comment.id, "+1" if accepted else "confused")
 
 
 async def _record(repo: Repo, comment: Comment, progress: Progress, done: bool = False) -> None:

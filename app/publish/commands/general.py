@@ -1,8 +1,12 @@
-from dataclasses import asdict
+"""The commands that take one step."""
 
-from app.model.commands import Help, Mistake, Mute, Reply
+from dataclasses import asdict
+from difflib import get_close_matches
+
+from app.model.commands import Close, Help, Label, Mistake, Mute, Refresh, Reply
+from app.model.tasks import ReadSettings, SyncCommit
 from app.publish.commands.order import Order
-from app.store import pulls
+from app.store import ledger, pulls, queue
 
 
 async def explain_commands(order: Order, command: Help) -> Reply:
@@ -19,3 +23,36 @@ async def mute(order: Order, command: Mute) -> Reply:
             connection, order.repo.id, order.comment.number, muted=command.muted
         )
     return Reply("general", "muted" if command.muted else "unmuted")
+
+
+async def label(order: Order, command: Label) -> Reply:
+    """Only labels that exist: GitHub would create any other."""
+    conversation = order.repo.github.conversation
+    known = {name.lower(): name for name in await conversation.labels()}
+    # Labels often hold spaces, and people leave out the quotation marks.
+    names = [whole] if (whole := " ".join(command.names)).lower() in known else command.names
+    added = [known[name.lower()] for name in names if name.lower() in known]
+    unknown = [name for name in names if name.lower() not in known]
+    nearest = [known[it] for name in unknown for it in get_close_matches(name.lower(), known, n=1)]
+    if added:
+        await conversation.add_labels(order.comment.number, added)
+    return Reply("general", "labelled", {"added": added, "unknown": unknown, "nearest": nearest})
+
+
+async def close(order: Order, command: Close) -> Reply:
+    if order.look.pull.merged_as:
+        return Reply("general", "closed")
+    if order.look.pull.open:
+        await order.repo.github.conversation.set_state(order.comment.number, "closed")
+    return Reply("general", "closed_on_request")
+
+
+async def refresh(order: Order, command: Refresh) -> Reply:
+    repo, pull = order.repo, order.look.pull
+    if not pull.open:
+        return Reply("general", "closed")
+    async with repo.database.transaction() as connection:
+        if shown := await ledger.last_published(connection, repo.id, pull.number, "verdict"):
+            await ledger.doubt_published(connection, repo.id, pull.number, shown.github_id)
+        await queue.add(connection, SyncCommit(repo.id, pull.head_sha), ReadSettings(repo.id))
+    return Reply("general", "refreshed", {"head": pull.head_sha})

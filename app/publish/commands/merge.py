@@ -1,90 +1,236 @@
-"""`merge` and `merge -f`."""
+"""`merge`, with all its flags. It is called on every look, and goes on from what it has stored."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import timedelta
 
-from app.github.errors import Refused
 from app.model.commands import Merge, Reply
-from app.model.merging import Gate, Land, Refuse, Wait
-from app.model.tasks import Reconcile, SyncCommit
+from app.model.facts import PullRequest
+from app.model.landings import Landing, PendingMerge
+from app.model.merging import Land, Method, Refuse, Wait
+from app.model.people import Role
+from app.model.stacks import Stack, StackKind
+from app.model.tasks import ReadChange, SyncCommit
 from app.publish.commands.order import Order
-from app.publish.once import once
-from app.store import ledger, pulls, queue
-from app.store.ledger import AuditRecord
-from app.verdict.merge import decide_merge
+from app.publish.kept_check import show_check
+from app.publish.merging import by_api, by_push, rebasing
+from app.publish.merging.record import merged_reply, settle_pushes, turn_on
+from app.publish.merging.stack import stack_under
+from app.publish.merging.survey import results_are_current, survey
+from app.publish.report import Report
+from app.store import commands, landings, merges, pulls, queue
+from app.verdict.authority import role_needed
+from app.verdict.binding import head_at
+from app.verdict.merge import Motion, decide_merge, only_running
+from app.verdict.waivers import Wish
 
-_SOON = queue.Pace(queue.URGENT.priority, timedelta(seconds=3))
+# While jobs run, the rules and reviews are read only this often. It takes a dozen requests.
+SURVEY_EVERY = timedelta(minutes=5)
+# GitHub shows a pushed commit as the pull request's head a little later.
+HEAD_LAG = timedelta(minutes=2)
+
+Outcome = Reply | Wait | Refuse
 
 
 async def merge(order: Order, command: Merge) -> Reply:
-    repo, pull, noted = order.repo, order.look.pull, order.progress.reply
-    if (
-        noted
-        and noted.macro == "merging"
-        and pull.merged_as
-        and pull.head_sha == order.progress.head_sha
-    ):
-        return await _merged(order, noted, pull.merged_as)  # Its reply was lost.
-    if objection := order.objection_to_head():
-        return objection
-    gate = await repo.github.merging.gate(pull)
-    asked_at, look = order.comment.created_at, order.look
-    decision = decide_merge(command, asked_at, look.snapshot, look.verdict, gate, repo.now())
-    if isinstance(decision, Refuse):
-        return Reply("merge", decision.why, {"names": decision.names})
-    if isinstance(decision, Land) and not await _results_are_current(order):
-        await repo.queue(SyncCommit(repo.id, pull.head_sha), pace=queue.URGENT)
-        decision = Wait(("the latest results",))
-    if isinstance(decision, Wait):
-        if gate.conflicts is None:
-            await repo.queue(Reconcile(repo.id, pull.number), pace=_SOON)
-        return Reply("merge", "waiting", {"names": decision.on}, final=False)
-    return await _land(order, command, decision, gate)
+    outcome = await _advance(order, command)
+    if isinstance(outcome, Refuse):
+        return order.refusal("merged", outcome)
+    if isinstance(outcome, Wait):
+        reply = Reply("merge", "waiting", {"names": outcome.on}, final=False)
+        return await order.look_again_soon(reply) if outcome.briefly else reply
+    return outcome
 
 
-async def _results_are_current(order: Order) -> bool:
-    """A webhook may be late or lost, and a merge cannot be taken back."""
-    github, snapshot = order.repo.github, order.look.snapshot
-    runs = await github.actions.runs(head_sha=snapshot.pull.head_sha)
-    checks = await github.checks.of_others(snapshot.pull.head_sha)
-    known_runs = {(run.id, run.attempt, run.conclusion) for run in snapshot.runs}
-    known_checks = {(check.name, check.conclusion) for check in snapshot.checks}
-    newest = {(check.app_id, check.name): check for check in sorted(checks, key=lambda it: it.id)}
-    return all((run.id, run.attempt, run.conclusion) in known_runs for run in runs) and all(
-        (check.name, check.conclusion) in known_checks for check in newest.values()
-    )
-
-
-async def _land(order: Order, command: Merge, land: Land, gate: Gate) -> Reply:
+async def _advance(order: Order, command: Merge) -> Outcome:
     repo, pull = order.repo, order.look.pull
-    intent = Reply(
-        "merge", "merging", {"reason": command.force_reason, **asdict(land)}, final=False
-    )
-    await order.note(intent)
-
-    async def send() -> str:
-        title, message = f"{pull.title} (#{pull.number})", f"Pull Request resolved: {pull.url}"
-        return await repo.github.merging.merge(pull, gate.methods[0], title, message)
-
-    async def happened() -> str | None:
-        return (await repo.github.pulls.get(pull.number)).merged_as
-
-    try:
-        sha = await once(repo, f"merge:{pull.number}:{pull.head_sha}", send, happened)
-    except Refused as refusal:
-        return Reply("merge", "refused_by_github", {"reason": refusal.reason})
-    return await _merged(order, intent, sha)
-
-
-async def _merged(order: Order, intent: Reply, sha: str) -> Reply:
-    repo, pull = order.repo, order.look.pull
-    details = {**intent.values, "commit": sha, "head": pull.head_sha}
-    kind = "force_merge" if intent.values["reason"] else "merge"
-    record = AuditRecord(
-        repo.id, f"merge:{sha}", kind, pull.number, order.comment.author, details, repo.now()
-    )
+    await settle_pushes(repo)
     async with repo.database.transaction() as connection:
-        await ledger.record_audit(connection, record)
-        await pulls.doubt(connection, [(repo.id, pull.number)])
-    shown = {"sha": sha, "url": f"{repo.repository.url}/commit/{sha}", "by": order.comment.author}
-    return replace(intent, macro="merged", values=intent.values | shown, final=True)
+        state = await merges.state(connection, order.comment.id)
+        if landed := await landings.of_command(connection, repo.id, order.comment.id):
+            return merged_reply(repo, landed)
+    pending = state.pending
+    if (
+        pending
+        and pending.sent
+        and (sent := await by_api.follow(order, pending, bool(state.cancelled_by)))
+    ):
+        return sent
+    if state.cancelled_by:
+        return Reply("merge", "cancelled", {"by": state.cancelled_by})
+    if not (pull.open and await order.rewrites(pull.number)) and (
+        objection := order.objection_to_head()
+    ):
+        return Refuse("already_merged", detail=pull.merged_as) if pull.merged_as else objection
+    if pending and (running := _still_running(order, command, pending)):
+        return Wait(running)
+    stack = await stack_under(repo, pull)
+    if isinstance(stack, Refuse):
+        return stack
+    pending = pending or await _begin(order, stack)
+    if objection_to_stack := await _moved(order, stack, pending):
+        return objection_to_stack
+    if command.rebase and not pending.rebased:
+        return await _rebase(order, command, stack, pending)
+    async with turn_on(repo, stack.target):
+        return await _attempt(order, command, stack, pending)
+
+
+def _still_running(order: Order, command: Merge, pending: PendingMerge) -> tuple[str, ...]:
+    look, surveyed_at = order.look, pending.surveyed_at
+    recent = surveyed_at and order.repo.now() - surveyed_at < SURVEY_EVERY
+    # In a stack the others' jobs count too, and after a rebase the head must be checked.
+    if not recent or len(pending.members) > 1 or command.rebase:
+        return ()
+    return only_running(
+        _wish(order, command, pending), look.snapshot, look.verdict, order.repo.policy.merge
+    )
+
+
+def _wish(order: Order, command: Merge, pending: PendingMerge) -> Wish:
+    comment = order.comment
+    return Wish(command, comment.number, comment.created_at, pending.since, pending.objections)
+
+
+async def _begin(order: Order, stack: Stack) -> PendingMerge:
+    pending = PendingMerge(
+        stack.target,
+        members=tuple(each.number for each in stack.members),
+        objections=tuple(each.name for each in order.look.verdict.objections),
+        since=order.comment.created_at,
+    )
+    await order.keep(pending)
+    return pending
+
+
+async def _moved(order: Order, stack: Stack, pending: PendingMerge) -> Wait | Refuse | None:
+    """Only what the commenter saw may land, and only where it was then headed."""
+    if stack.target != pending.target or any(
+        it.number not in pending.members for it in stack.members
+    ):
+        return Refuse("retargeted", (pending.target,))
+    for member in stack.members:
+        commanded = await _commanded_head(order, member)
+        rebased = {
+            each.new for each in await order.rewrites(member.number) if each.old == commanded
+        }
+        if member.head_sha in rebased:
+            continue
+        lagging = bool(rebased) and pending.rebased
+        if member.head_sha != commanded or (
+            lagging and order.repo.now() - pending.since > HEAD_LAG
+        ):
+            return Refuse("branch_moved", number=member.number)
+        if lagging:
+            return Wait(("GitHub to show the rebase",), briefly=True)
+    return None
+
+
+async def _commanded_head(order: Order, member: PullRequest) -> str | None:
+    if member.number == order.comment.number:
+        return order.progress.head_sha
+    async with order.repo.database.transaction() as connection:
+        heads = await pulls.seen_heads(connection, order.repo.id, member.number)
+    return head_at(order.comment.created_at, heads)
+
+
+async def _rebase(
+    order: Order, command: Merge, stack: Stack, pending: PendingMerge
+) -> Wait | Refuse:
+    rebased = await rebasing.rebase(order, stack, command.rebase_onto, for_merge=True)
+    if isinstance(rebased, Refuse):
+        return rebased
+    await order.keep(
+        replace(pending, rebased=True, since=order.repo.now() if rebased.head else pending.since)
+    )
+    return Wait(("the rebased commit's checks",), briefly=True)
+
+
+async def _attempt(order: Order, command: Merge, stack: Stack, pending: PendingMerge) -> Outcome:
+    """With the branch to ourselves."""
+    repo, comment = order.repo, order.comment
+    if await settle_pushes(repo, held=stack.target):
+        return Wait(("my turn on the branch",), briefly=True)
+    role = await repo.github.conversation.role_of(comment.author)
+    needed = role_needed(command, comment.author == order.look.pull.author, repo.policy.merge)
+    if role < needed:  # Hours may have passed.
+        return Reply("general", "forbidden", {"role": needed.name.lower()})
+    surveyed = await survey(repo, stack)
+    if isinstance(surveyed, Refuse):
+        return surveyed
+    wish = replace(_wish(order, command, pending), by_writer=role >= Role.WRITE)
+    motion = Motion(wish, stack, *surveyed, repo.policy.merge, repo.now())
+    decision = await _overtaken(order, motion) or decide_merge(motion)
+    if isinstance(decision, Land):
+        return await _unsynced(order, motion) or await _land(order, motion, decision, pending)
+    await order.keep(replace(pending, surveyed_at=repo.now()))
+    unread = [each for each in motion.candidates if each.snapshot.change is None]
+    await repo.queue(*(ReadChange(repo.id, each.number) for each in unread))
+    return decision
+
+
+async def _overtaken(order: Order, motion: Motion) -> Wait | Refuse | None:
+    """The stack was read before our turn came."""
+    async with order.repo.database.transaction() as connection:
+        landed = await landings.in_force(
+            connection, order.repo.id, [it.number for it in motion.candidates]
+        )
+    for each in motion.candidates:
+        pull, gate, landing = each.snapshot.pull, each.gate, landed.get(each.number)
+        if not gate.open or (gate.head_sha, gate.base_ref) != (pull.head_sha, pull.base_ref):
+            return Wait(("the latest state",), briefly=True)
+        if landing and landing.head == pull.head_sha:
+            return Refuse("already_merged", detail=landing.commit, number=pull.number)
+    return None
+
+
+async def _unsynced(order: Order, motion: Motion) -> Wait | None:
+    repo = order.repo
+    for each in motion.candidates:
+        if not await results_are_current(repo, each.snapshot):
+            await repo.queue(SyncCommit(repo.id, each.snapshot.pull.head_sha), pace=queue.URGENT)
+            return Wait(("the latest results",))
+    async with repo.database.transaction() as connection:
+        unfinished = await commands.unfinished(connection, repo.id, order.comment.number)
+    # A comment that came while we were reading may be `merge cancel`. Its own look is queued.
+    return Wait(("the latest comments",)) if any(it is None for _, it in unfinished) else None
+
+
+async def _land(order: Order, motion: Motion, land: Land, pending: PendingMerge) -> Outcome:
+    repo = order.repo
+    planned = _planned(order, motion, land)
+    if motion.stack.lands_by_push:
+        landed = await by_push.land(repo, motion, land.method, planned)
+        return merged_reply(repo, landed) if isinstance(landed, list) else landed
+    # The branch may require our own checks, and GitHub must have them first.
+    for check in Report(
+        order.look, repo.policy, repo.settings.problems, repo.services.public_url
+    ).check_runs():
+        await show_check(repo, order.comment.number, check)
+    return await by_api.send(order, motion, land, replace(pending, sent=planned))
+
+
+def _planned(order: Order, motion: Motion, land: Land) -> tuple[Landing, ...]:
+    command, stack = motion.wish.command, motion.stack
+    keeps_commits = land.method == Method.REBASE and stack.kind != StackKind.GHSTACK
+    return tuple(
+        Landing(
+            order.repo.id,
+            pull.number,
+            pull.head_sha,
+            stack.target,
+            order.comment.id,
+            order.comment.author,
+            motion.now,
+            flag=command.flag,
+            reason=command.reason,
+            approvers=terms.approvers,
+            rule=terms.rule,
+            waived=terms.waived,
+            cleared=terms.cleared,
+            contradicted=tuple(it.name for it in terms.waived if it.name in land.contradicted),
+            has_trailers=not (keeps_commits or land.by_queue)
+            and (stack.lands_by_push or pull is stack.members[-1]),
+            position=position,
+        )
+        for position, (pull, terms) in enumerate(zip(stack.members, land.members, strict=True))
+    )

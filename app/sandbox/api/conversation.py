@@ -89,6 +89,8 @@ def open_issue(call: Call) -> Any:
 
 @route("PATCH", ISSUE, WRITE)
 def set_state(call: Call) -> Any:
+    if isinstance(call.issue, Pull) and call.issue.merged_as:
+        raise Denied(422, "The state of a merged pull request cannot be changed.")
     happenings.set_open(
         call.repo, writable(call, call.issue), call.body["state"] == "open", call.hub.bot
     )
@@ -107,3 +109,24 @@ def events(call: Call) -> Any:
             | {"actor": wire.user(call.hub, it["actor"])}
         ),
     )
+
+
+@route("GET", REPO + "/labels", READ)
+def labels(call: Call) -> Any:
+    return call.page(call.repo.labels, lambda name: wire.label(call.repo, name))
+
+
+@route("POST", ISSUE + "/labels", WRITE)
+def add_labels(call: Call) -> Any:
+    for name in call.body["labels"]:
+        happenings.set_label(call.repo, writable(call, call.issue), name, True, call.hub.bot)
+        call.repo.labels += [] if name in call.repo.labels else [name]
+    return [wire.label(call.repo, name) for name in call.issue.labels]
+
+
+@route("DELETE", ISSUE + "/labels/{name:path}", WRITE)
+def remove_label(call: Call) -> Any:
+    if call["name"] not in call.issue.labels:
+        raise Denied(404, "Label does not exist")
+    happenings.set_label(call.repo, writable(call, call.issue), call["name"], False, call.hub.bot)
+    return [wire.label(call.repo, name) for name in call.issue.labels]

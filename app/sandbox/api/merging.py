@@ -1,82 +1,23 @@
+import uuid
 from typing import Any
 
-from app.sandbox import happenings, wire
+from starlette.responses import JSONResponse
+
+from app.sandbox import branch_rules, happenings, merge_queue
 from app.sandbox.api.pulls import PULL
-from app.sandbox.api.routing import REPO, Call, Denied, found, route
-from app.sandbox.state import Pull, Repo
-
-
-@route("GET", REPO + "/rules/branches/{branch:path}", "metadata:read")
-def rules(call: Call) -> Any:
-    protection = call.repo.protection
-    listed: list[Any] = [{"type": name} for name in protection.other_rules]
-    if protection.approvals:
-        switches = (
-            "dismiss_stale_reviews_on_push require_code_owner_review "
-            "require_last_push_approval required_review_thread_resolution"
-        )
-        count = {"required_approving_review_count": protection.approvals}
-        listed.append(
-            {"type": "pull_request", "parameters": dict.fromkeys(switches.split(), False) | count}
-        )
-    if protection.checks:
-        checks = [{"context": name} for name in protection.checks]
-        parameters = {
-            "required_status_checks": checks,
-            "strict_required_status_checks_policy": False,
-        }
-        listed.append({"type": "required_status_checks", "parameters": parameters})
-    return call.page(listed if call["branch"] == call.repo.default_branch else [], lambda it: it)
-
-
-@route("GET", REPO + "/branches/{branch:path}", "contents:read")
-def branch(call: Call) -> Any:
-    repo = call.repo
-    tip = repo.git.log("-1", found(repo.git.resolve(f"refs/heads/{call['branch']}")))[0]
-    return {
-        "name": call["branch"],
-        "commit": wire.commit(repo, tip),
-        "protected": False,
-        "protection": {},
-        "protection_url": repo.url,
-        "_links": {"html": repo.url, "self": repo.url},
-    }
-
-
-@route("POST", "/graphql", "pull_requests:read")
-def graphql(call: Call) -> Any:
-    variables = call.body["variables"]
-    repo = call.repo_named(f"{variables['owner']}/{variables['name']}")
-    pull = found(next((it for it in repo.pulls if it.number == variables["number"]), None))
-    about = {
-        "reviewDecision": happenings.review_decision(repo, pull),
-        "mergeable": _mergeable(repo, pull),
-    }
-    methods = dict.fromkeys(
-        ("squashMergeAllowed", "mergeCommitAllowed", "rebaseMergeAllowed"), True
-    )
-    return {"data": {"repository": methods | {"pullRequest": about}}}
-
-
-def _mergeable(repo: Repo, pull: Pull) -> str:
-    """GitHub starts to work it out when it is first asked."""
-    if pull.mergeability_known_for != pull.head:
-        pull.mergeability_known_for = pull.head
-        return "UNKNOWN"
-    return (
-        "MERGEABLE" if repo.git.merged_tree(repo.git.tip(pull.base), pull.head) else "CONFLICTING"
-    )
+from app.sandbox.api.routing import Call, Denied, found, route
+from app.sandbox.state import Pull
 
 
 @route("PUT", PULL + "/merge", "contents:write")
 def merge(call: Call) -> Any:
     repo, pull, body = call.repo, call.pull, call.body
-    if body.get("sha", pull.head) != pull.head:
-        raise Denied(409, "Head branch was modified. Review and try the merge again.")
-    if not pull.open or pull.draft:
-        raise Denied(405, "Pull Request is not mergeable")
+    _check_request(call)
+    if pull.stack_base:
+        raise Denied(405, "A stacked pull request must be merged asynchronously")
     # An App on the bypass list passes every rule, without being asked.
-    if not repo.protection.app_may_bypass and not _meets_rules(repo, pull):
+    guarded = pull.base == repo.default_branch and not repo.protection.app_may_bypass
+    if guarded and (repo.protection.queue or not branch_rules.are_met(repo, pull)):
         raise Denied(405, "Repository rule violations found")
     message = f"{body['commit_title']}\n\n{body['commit_message']}"
     if (sha := happenings.merge(repo, pull, body["merge_method"], message, call.hub.bot)) is None:
@@ -84,18 +25,66 @@ def merge(call: Call) -> Any:
     return {"sha": sha, "merged": True, "message": "Pull Request successfully merged"}
 
 
-def _meets_rules(repo: Repo, pull: Pull) -> bool:
-    jobs = [
-        it for run in repo.runs if run.head_sha == pull.head for it in run.current_jobs.values()
-    ]
-    results = {job.spec.name: job.conclusion for job in jobs}
-    results |= {it["context"]: it["state"] for it in repo.statuses if it["sha"] == pull.head}
-    results |= {
-        it.fields["name"]: it.fields.get("conclusion")
-        for it in repo.check_runs
-        if it.head_sha == pull.head
+@route("PUT", PULL + "/merge-async", "contents:write", 202)
+def merge_in_background(call: Call) -> Any:
+    """The work is done when somebody first asks how it went."""
+    _check_request(call)
+    is_new = call.pull.background_merge is None or "result" in call.pull.background_merge
+    if is_new:
+        call.pull.background_merge = {"uuid": str(uuid.uuid4()), **call.body}
+    request = found(call.pull.background_merge)
+    details = {
+        "message": "Merge request accepted",
+        "uuid": request["uuid"],
+        "merge_method": request["merge_method"],
+        "merge_action": "default",
+        "expected_head_sha": request["sha"],
     }
-    passed = all(
-        results.get(name) in ("success", "skipped", "neutral") for name in repo.protection.checks
-    )
-    return passed and happenings.review_decision(repo, pull) in (None, "APPROVED")
+    return JSONResponse({"status": "pending", "details": details}, 202 if is_new else 409)
+
+
+@route("GET", PULL + "/merge-async/{uuid}", "contents:write")
+def background_result(call: Call) -> Any:
+    request = found(call.pull.background_merge)
+    if request["uuid"] != call["uuid"]:
+        raise Denied(404)
+    if "result" not in request:
+        status, details = _merge_stack(call, request)
+        request["result"] = {"status": status, "details": details}
+    return request["result"]
+
+
+def _check_request(call: Call) -> None:
+    if call.body.get("sha", call.pull.head) != call.pull.head:
+        raise Denied(409, "Head branch was modified. Review and try the merge again.")
+    if not call.pull.open or call.pull.draft:
+        raise Denied(405, "Pull Request is not mergeable")
+    if call.body["merge_method"] not in call.repo.methods:
+        raise Denied(405, "That merge method is not allowed on this repository.")
+
+
+def _merge_stack(call: Call, request: dict[str, Any]) -> tuple[str, dict[str, str]]:
+    repo, top = call.repo, call.pull
+    members = _with_those_below(call, top)
+    bypasses = request.get("bypass_rules") and repo.protection.app_may_bypass
+    if request["sha"] != top.head or not (
+        bypasses or all(branch_rules.are_met(repo, it) for it in members)
+    ):
+        return "failed", {"message": "Repository rule violations found"}
+    for pull in members:
+        pull.base = top.stack_base or pull.base
+        if repo.protection.queue:
+            merge_queue.enqueue(repo, pull)
+            continue
+        own = f"{request['commit_title']}\n\n{request['commit_message']}"
+        message = own if pull is top else f"{pull.title} (#{pull.number})"
+        if happenings.merge(repo, pull, request["merge_method"], message, call.hub.bot) is None:
+            return "failed", {"message": "Merge conflict"}
+    if repo.protection.queue:
+        return "enqueued", {"message": "Added to the merge queue"}
+    return "merged", {"message": "Merged", "sha": top.merged_as or ""}
+
+
+def _with_those_below(call: Call, pull: Pull) -> list[Pull]:
+    below = [it for it in call.repo.pulls if it.open and it.stack_base and it.branch == pull.base]
+    return [*(_with_those_below(call, below[0]) if below else ()), pull]

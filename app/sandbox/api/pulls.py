@@ -1,7 +1,7 @@
 from typing import Any
 
-from app.sandbox import wire
-from app.sandbox.api.routing import REPO, Call, route
+from app.sandbox import happenings, wire
+from app.sandbox.api.routing import REPO, Call, Denied, route
 
 PULL = REPO + "/pulls/{number:int}"
 
@@ -10,6 +10,9 @@ PULL = REPO + "/pulls/{number:int}"
 def pulls(call: Call) -> Any:
     state = call.query("state", "open")
     listed = [it for it in call.repo.pulls if state in ("all", "open" if it.open else "closed")]
+    branch, base = call.query("head").partition(":")[2], call.query("base")
+    listed = [it for it in listed if not branch or (it.branch == branch and not it.fork_id)]
+    listed = [it for it in listed if base in ("", it.base)]
     listed.sort(key=lambda it: it.updated_at, reverse=True)
     return call.page(listed, lambda it: wire.pull(call.repo, it))
 
@@ -24,3 +27,33 @@ def files(call: Call) -> Any:
     git, head = call.repo.git, call.pull.head
     changes = git.changes(git.merge_base(git.tip(call.pull.base), head), head)
     return call.page(changes[:3000], lambda it: wire.changed_file(call.repo, it))
+
+
+@route("GET", PULL + "/commits", "pull_requests:read")
+def commits(call: Call) -> Any:
+    listed = call.repo.git.log(f"{call.repo.git.tip(call.pull.base)}..{call.pull.head}")
+    return call.page(listed[::-1][:250], lambda it: wire.commit(call.repo, it))
+
+
+@route("GET", PULL + "/reviews", "pull_requests:read")
+def reviews(call: Call) -> Any:
+    return call.page(call.pull.reviews, lambda it: wire.review(call.repo, it))
+
+
+@route("POST", REPO + "/pulls", "pull_requests:write", 201)
+def open_pull(call: Call) -> Any:
+    repo, body = call.repo, call.body
+    head = repo.git.resolve(f"refs/heads/{body['head']}")
+    if head is None or any(it.open and it.branch == body["head"] for it in repo.pulls):
+        raise Denied(422, "Validation Failed")
+    ends = {"branch": body["head"], "base": body["base"], "head": head}
+    return wire.pull(
+        repo, happenings.open_pull(repo, body["title"], body["body"], call.hub.bot, **ends)
+    )
+
+
+@route("PATCH", PULL, "pull_requests:write")
+def retarget(call: Call) -> Any:
+    call.pull.base = call.body["base"]
+    happenings.changed(call.repo, call.pull, "edited", call.hub.bot)
+    return wire.pull(call.repo, call.pull)

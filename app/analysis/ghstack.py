@@ -1,0 +1,32 @@
+"""The marks that ghstack leaves on branches, commits and descriptions."""
+
+import re
+
+from app.model.facts import PullRequest
+
+_HEAD = re.compile(r"(gh/[^/]+/\d+)/head")
+_TRAILER = re.compile(r"^Pull[ -]Request(?:[ -]resolved)?: *(\S+)/pull/(\d{1,9})\s*$", re.M | re.I)
+_LIST = re.compile(r"^Stack from \[ghstack\].*\n((?:\* .*(?:\n|$))+)", re.MULTILINE)
+
+
+def prefix_of(pull: PullRequest) -> str | None:
+    """`gh/USER/N`, if ghstack made this pull request."""
+    match = _HEAD.fullmatch(pull.head_ref)
+    return match[1] if match else None
+
+
+def pull_of(message: str, repository_url: str) -> int | None:
+    """The pull request that an `orig` commit belongs to. ghstack's trailer is the last."""
+    found = _TRAILER.findall(message)
+    return int(found[-1][1]) if found and found[-1][0].lower() == repository_url.lower() else None
+
+
+def listed_in(body: str) -> list[int]:
+    """Bottom first. The author can edit the list, so it is good only for showing."""
+    match = _LIST.search(body)
+    numbers = re.findall(r"^\* (?:__->__ )?#(\d{1,9})\b", match[1] if match else "", re.MULTILINE)
+    return list(dict.fromkeys(map(int, reversed(numbers))))
+
+
+def without_list(body: str) -> str:
+    return _LIST.sub("", body)

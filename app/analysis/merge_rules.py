@@ -1,0 +1,78 @@
+"""Reads `.github/merge_rules.yaml`, and matches paths as pytorchbot does."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import re2
+
+from app.analysis.yaml_file import YamlFile, load_yaml
+from app.model.errors import BadInput
+from app.model.merging import MergeRule
+
+MOST_PATTERN_CHARACTERS = 500
+_LISTS = ("patterns", "approved_by", "mandatory_checks_name")
+_KEYS = ("name", *_LISTS, "ignore_flaky_failures")
+_WILDCARDS = {"**": ".*", "*": "[^/]*", "?": "[^/]"}
+_APPROVER = re.compile(r"[\w.-]+(\[bot\]|/[\w.-]+)?")
+
+
+def parse_merge_rules(data: bytes) -> tuple[MergeRule, ...]:
+    file = load_yaml(data)
+    if not isinstance(file.value, list | None):
+        raise BadInput("line 1: the file should be a list of rules")
+    return tuple(_rule(file, index) for index in range(len(file.value or ())))
+
+
+def uncovered(rule: MergeRule, paths: Iterable[str]) -> list[str]:
+    """A pattern need only match the start of a path, so `*` covers every file."""
+    included = _compile([it for it in rule.patterns if not it.startswith("-")])
+    excluded = _compile([it[1:] for it in rule.patterns if it.startswith("-")])
+    return [
+        path
+        for path in paths
+        if not (included and included.match(path)) or (excluded and excluded.match(path))
+    ]
+
+
+def _compile(patterns: list[str]) -> Any:
+    """RE2, because a pull request chooses the paths, and many stars would make `re` crawl."""
+    alternatives = (
+        "".join(_WILDCARDS.get(part) or re2.escape(part) for part in re.split(r"(\*\*|\*|\?)", it))
+        for it in patterns
+    )
+    return re2.compile(f"(?s:{'|'.join(alternatives)})") if patterns else None
+
+
+def _rule(file: YamlFile, index: int) -> MergeRule:
+    rule = file.value[index]
+    if not isinstance(rule, dict):
+        raise BadInput(f"line {file.line_of((index,))}: a rule should hold keys and values")
+    for key, problem in _mistakes(rule):
+        raise BadInput(f"line {file.line_of((index, key))}: `{key[:60]}` {problem}")
+    patterns, approvers, checks = (tuple(map(str, rule.get(key) or ())) for key in _LISTS)
+    lenient = rule.get("ignore_flaky_failures", True)
+    return MergeRule(str(rule["name"])[:200], patterns, approvers, checks, lenient)
+
+
+def _mistakes(rule: dict[Any, Any]) -> Iterator[tuple[str, str]]:
+    """Only the first is asked for, so each test may rely on those before it."""
+    # A misspelt or blank `approved_by` must not become a rule that needs no approval.
+    yield from ((str(key), "is not a key of a rule") for key in rule if key not in _KEYS)
+    yield from ((key, "is missing") for key in _KEYS[:3] if rule.get(key) is None)
+    for key in (each for each in _LISTS if rule.get(each) is not None):
+        if not isinstance(rule[key], list) or not all(map(_is_name, rule[key])):
+            yield key, "should be a list of names"
+    for pattern in map(str, rule["patterns"]):
+        if re.search(r"[{}()\[\]\\]", pattern):
+            yield "patterns", "cannot hold brackets, braces, parentheses or backslashes"
+        if len(pattern) > MOST_PATTERN_CHARACTERS:
+            yield "patterns", f"hold at most {MOST_PATTERN_CHARACTERS} characters each"
+    if not all(_APPROVER.fullmatch(str(each)) for each in rule["approved_by"]):
+        yield "approved_by", "should hold logins and `org/team` names"
+    if not isinstance(rule.get("ignore_flaky_failures", True), bool):
+        yield "ignore_flaky_failures", "should be true or false"
+
+
+def _is_name(value: object) -> bool:
+    return isinstance(value, str | int) and value != ""

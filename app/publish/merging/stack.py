@@ -1,0 +1,86 @@
+"""Finds what a merge would land, from GitHub as it is now."""
+
+from app.analysis import ghstack
+from app.github.errors import Refused
+from app.model.facts import Head, PullRequest
+from app.model.merging import Refuse
+from app.model.stacks import MOST_MEMBERS, Stack, StackKind
+from app.publish.context import Repo
+from app.store import facts, landings
+from app.verdict.stacks import chain_below
+
+
+async def stack_under(repo: Repo, pull: PullRequest) -> Stack | Refuse:
+    asked_at, prefix = repo.now(), ghstack.prefix_of(pull)
+    stack = await _ghstack(repo, pull, prefix) if prefix else await _chain(repo, pull)
+    if isinstance(stack, Stack) and (below := stack.members[:-1]):
+        heads = [Head(repo.id, it.number, it.head_sha, it.updated_at) for it in below]
+        async with repo.database.transaction() as connection:
+            await facts.save(connection, [*below, *heads], read_at=asked_at)
+    return stack
+
+
+async def _chain(repo: Repo, pull: PullRequest) -> Stack | Refuse:
+    github, known, chain = repo.github, [pull], [pull]
+    while not repo.is_trunk(base := chain[0].base_ref):
+        proposals = await github.pulls.proposing(base)
+        if not proposals or await github.protections.guards(base):
+            break
+        known += proposals
+        if len(longer := chain_below(pull, known, repo.is_trunk)) == len(chain):
+            return Refuse("stack_unclear", (base,))
+        if len(chain := longer) > MOST_MEMBERS:
+            return Refuse("stack_too_tall", detail=str(MOST_MEMBERS))
+    if any(map(ghstack.prefix_of, chain)):
+        return Refuse("stack_unclear", (pull.base_ref,))
+    target, native_base = chain[0].base_ref, await github.pulls.stack_base(pull.number)
+    if native_base is None:
+        return Stack(StackKind.CHAIN if chain[1:] else StackKind.ALONE, target, tuple(chain))
+    if native_base != target:  # GitHub would merge pull requests that we have not checked.
+        return Refuse("stack_unclear", (target,))
+    return Stack(StackKind.NATIVE, target, tuple(chain))
+
+
+async def _ghstack(repo: Repo, pull: PullRequest, prefix: str) -> Stack | Refuse:
+    """By the trailers of the `orig` commits. The list in the description is anybody's to edit."""
+    target = repo.repository.default_branch
+    if pull.from_fork:
+        return Refuse("stack_from_fork")
+    commits = await repo.github.contents.messages(target, f"{prefix}/orig", MOST_MEMBERS + 1)
+    if len(commits) > MOST_MEMBERS:
+        return Refuse("stack_too_tall", detail=str(MOST_MEMBERS))
+    numbers = [ghstack.pull_of(message, repo.repository.url) for message in commits.values()]
+    if numbers[-1:] != [pull.number] or len(set(numbers)) != len(numbers):
+        return Refuse("out_of_sync")
+    members: dict[str, PullRequest] = {}
+    for sha, number in zip(commits, numbers, strict=True):
+        member = pull if number == pull.number else await _member(repo, number)
+        if member is None or not _is_of_ghstack(member, target):
+            return Refuse("stray_commit", detail=sha)
+        if member.open:
+            members[sha] = member
+        elif not await _has_landed(repo, member):
+            return Refuse("member_closed", number=member.number)
+    return Stack(StackKind.GHSTACK, target, tuple(members.values()), tuple(members))
+
+
+async def _member(repo: Repo, number: int | None) -> PullRequest | None:
+    try:
+        return await repo.github.pulls.get(number) if number else None
+    except Refused as refusal:
+        if refusal.missing:
+            return None
+        raise
+
+
+def _is_of_ghstack(pull: PullRequest, target: str) -> bool:
+    aims_here = pull.base_ref == target or pull.base_ref.startswith("gh/")
+    return aims_here and not pull.from_fork and ghstack.prefix_of(pull) is not None
+
+
+async def _has_landed(repo: Repo, pull: PullRequest) -> bool:
+    """By us, by `ghstack land`, or by another bot that labels what it lands."""
+    async with repo.database.transaction() as connection:
+        ours = await landings.in_force(connection, repo.id, [pull.number])
+    labelled = repo.policy.merge.merged_label.lower() in map(str.lower, pull.labels)
+    return bool(ours or pull.merged_as or labelled)

@@ -1,0 +1,85 @@
+"""The GraphQL operations that warpwatch sends, told apart by their names."""
+
+import re
+from typing import Any
+
+from app.sandbox import branch_rules, merge_queue
+from app.sandbox.api.routing import Call, Denied, found, route
+from app.sandbox.state import Pull, Repo
+
+
+@route("POST", "/graphql", "pull_requests:read")
+def graphql(call: Call) -> Any:
+    name = found(re.search(r"(?:query|mutation) (\w+)", call.body["query"]))[1]
+    operations = {"Gate": _gate, "Enqueue": _enqueue, "Dequeue": _dequeue, "React": _react}
+    try:
+        return {"data": found(operations.get(name))(call, call.body["variables"]) or {}}
+    except Denied as denial:  # GraphQL answers 200 whatever happened.
+        return {"data": None, "errors": [{"type": "UNPROCESSABLE", "message": denial.message}]}
+
+
+def _gate(call: Call, variables: Any) -> Any:
+    repo = call.repo_named(f"{variables['owner']}/{variables['name']}")
+    pull = found(next((it for it in repo.pulls if it.number == variables["number"]), None))
+    about = {
+        "id": f"N{pull.id}",
+        "state": "OPEN" if pull.open else "MERGED" if pull.merged_as else "CLOSED",
+        "isDraft": pull.draft,
+        "headRefOid": pull.head,
+        "baseRefName": pull.base,
+        "reviewDecision": branch_rules.review_decision(repo, pull),
+        "mergeable": _mergeable(repo, pull),
+        "isMergeQueueEnabled": repo.protection.queue and pull.base == repo.default_branch,
+        "isInMergeQueue": any(each.pull is pull for each in repo.queue),
+        "reviewThreads": {"nodes": [], "pageInfo": {"hasNextPage": False}},
+    }
+    fields = {
+        "squash": "squashMergeAllowed",
+        "merge": "mergeCommitAllowed",
+        "rebase": "rebaseMergeAllowed",
+    }
+    return {
+        "repository": {name: it in repo.methods for it, name in fields.items()}
+        | {"pullRequest": about}
+    }
+
+
+def _mergeable(repo: Repo, pull: Pull) -> str:
+    """GitHub starts to work it out when it is first asked."""
+    if pull.mergeability_known_for != pull.head:
+        pull.mergeability_known_for = pull.head
+        return "UNKNOWN"
+    return (
+        "MERGEABLE" if repo.git.merged_tree(repo.git.tip(pull.base), pull.head) else "CONFLICTING"
+    )
+
+
+def _pulls(call: Call) -> list[tuple[Repo, Pull]]:
+    call.require("pull_requests:write")
+    ours = (
+        it for it in call.hub.repos.values() if call.hub.installation_of(it) == call.installation
+    )
+    return [(repo, pull) for repo in ours for pull in repo.pulls]
+
+
+def _node(call: Call, variables: Any) -> tuple[Repo, Pull]:
+    return found(next((it for it in _pulls(call) if f"N{it[1].id}" == variables["id"]), None))
+
+
+def _enqueue(call: Call, variables: Any) -> Any:
+    repo, pull = _node(call, variables)
+    if variables["head"] != pull.head:
+        raise Denied(422, "The head commit is not the expected one")
+    if not (pull.open and repo.protection.queue and branch_rules.are_met(repo, pull)):
+        raise Denied(422, "Pull request has failing required statuses")
+    merge_queue.enqueue(repo, pull)
+
+
+def _dequeue(call: Call, variables: Any) -> Any:
+    merge_queue.dequeue(*_node(call, variables))
+
+
+def _react(call: Call, variables: Any) -> Any:
+    reviews = (review for _, pull in _pulls(call) for review in pull.reviews)
+    review = found(next((it for it in reviews if f"N{it.id}" == variables["id"]), None))
+    review.reactions = [variables["content"]]

@@ -1,0 +1,48 @@
+"""How GitHub applies the default branch's protection."""
+
+from app.sandbox.state import Pull, Repo
+
+_PASSING = ("success", "skipped", "neutral")
+
+
+def review_decision(repo: Repo, pull: Pull) -> str | None:
+    writers = [
+        it for it in pull.reviews if repo.roles.get(it.author) in ("write", "maintain", "admin")
+    ]
+    states = list({it.author: it.state for it in writers if it.state != "COMMENTED"}.values())
+    if "CHANGES_REQUESTED" in states:
+        return "CHANGES_REQUESTED"
+    if not repo.protection.approvals or pull.base != repo.default_branch:
+        return None
+    return (
+        "APPROVED" if states.count("APPROVED") >= repo.protection.approvals else "REVIEW_REQUIRED"
+    )
+
+
+def checks_pass(repo: Repo, sha: str) -> bool | None:
+    """None while a required check has not finished."""
+    jobs = [it for run in repo.runs if run.head_sha == sha for it in run.current_jobs.values()]
+    results = {job.spec.name: job.conclusion for job in jobs}
+    results |= {it["context"]: it["state"] for it in repo.statuses if it["sha"] == sha}
+    results |= {
+        it.fields["name"]: it.fields.get("conclusion")
+        for it in repo.check_runs
+        if it.head_sha == sha
+    }
+    required = {results.get(name) for name in repo.protection.checks} - {*_PASSING}
+    if required - {None, "pending"}:
+        return False
+    return None if required else True
+
+
+def are_met(repo: Repo, pull: Pull) -> bool:
+    reviewed = review_decision(repo, pull) in (None, "APPROVED")
+    return reviewed and bool(checks_pass(repo, pull.head))
+
+
+def refuse_push(repo: Repo, branch: str) -> bool:
+    protection = repo.protection
+    guarded = (
+        protection.approvals or protection.checks or protection.queue or protection.other_rules
+    )
+    return branch == repo.default_branch and bool(guarded) and not protection.app_may_bypass

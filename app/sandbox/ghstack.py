@@ -1,0 +1,40 @@
+"""Opens a stack with its branches, trailers and descriptions laid out as ghstack makes them."""
+
+from collections.abc import Mapping
+
+from app.sandbox import happenings
+from app.sandbox.git import Files
+from app.sandbox.project import CONTRIBUTOR, Project, Proposal
+
+POISONED = "[ghstack-poisoned]"
+_HEADING = "Stack from [ghstack](https://github.com/ezyang/ghstack) (oldest at bottom):"
+
+
+def submit(project: Project, commits: Mapping[str, Files], by: str = CONTRIBUTOR) -> list[Proposal]:
+    """`commits` are titles and their files, bottom first."""
+    git, repo = project.git, project.state
+    trunk = below = git.tip(repo.default_branch)
+    numbers = [len(repo.issues) + 1 + index for index in range(len(commits))]
+    stack = []
+    for number, (title, files) in zip(numbers, commits.items(), strict=True):
+        prefix = f"gh/{by}/{number + 40}"  # ghstack's own count, not the pull request's
+        base = git.commit_tree(
+            f"{below}^{{tree}}", [trunk], f"Update (base update)\n\n{POISONED}", by
+        )
+        happenings.move_branch(repo, f"{prefix}/base", base, by)
+        listed = [f"* {'__->__ ' * (each == number)}#{each}" for each in reversed(numbers)]
+        pull = project.open_pull(
+            files,
+            title,
+            by=by,
+            body="\r\n".join([_HEADING, *listed, "", ""]),
+            base=f"{prefix}/base",
+            branch=f"{prefix}/head",
+            message=f"Update\n\n{POISONED}",
+        )
+        tree = git.text("rev-parse", f"{pull.state.head}^{{tree}}")
+        message = f"{title}\n\nghstack-source-id: {tree}\nPull-Request: {pull.url}"
+        below = git.commit_tree(tree, [below], message, by)
+        happenings.move_branch(repo, f"{prefix}/orig", below, by)
+        stack.append(pull)
+    return stack

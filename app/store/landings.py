@@ -1,0 +1,105 @@
+"""What we have merged, or are about to push."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from app.model.facts import Commit
+from app.model.landings import Landing
+from app.store.database import Connection, load_all
+from app.store.tables.facts import commits
+from app.store.tables.merging import landings
+
+MOST_COMMITS_AROUND = 50
+
+_IN_FORCE = landings.c.confirmed & landings.c.reverted_by.is_(None)
+
+
+async def save(connection: Connection, made: Iterable[Landing], confirmed: bool) -> None:
+    for each in made:
+        values = {"confirmed": confirmed, "watched": confirmed and bool(each.watched_jobs)}
+        key = {"repo_id": each.repo_id, "number": each.number, "commit": each.commit}
+        row = {**key, **values, "command_id": each.command_id, "landing": each, "at": each.at}
+        await connection.execute(
+            insert(landings)
+            .values(row)
+            .on_conflict_do_update(
+                index_elements=list(key), set_=values, where=~landings.c.confirmed
+            )
+        )
+
+
+async def update(connection: Connection, landing: Landing, **values: Any) -> None:
+    await connection.execute(landings.update().where(_this(landing)).values(values))
+
+
+async def forget(connection: Connection, never_pushed: Iterable[Landing]) -> None:
+    for each in never_pushed:
+        await connection.execute(landings.delete().where(_this(each), ~landings.c.confirmed))
+
+
+async def of_command(connection: Connection, repo_id: int, command_id: int) -> list[Landing]:
+    return await _where(
+        connection, repo_id, landings.c.command_id == command_id, landings.c.confirmed
+    )
+
+
+async def unconfirmed(connection: Connection, repo_id: int) -> list[Landing]:
+    return await _where(connection, repo_id, ~landings.c.confirmed)
+
+
+async def watched(connection: Connection, repo_id: int) -> list[Landing]:
+    return await _where(connection, repo_id, landings.c.watched)
+
+
+async def any_open(connection: Connection, repo_id: int) -> bool:
+    still_open = landings.c.watched | ~landings.c.confirmed
+    return bool(
+        await connection.scalar(
+            sa.select(sa.exists().where(landings.c.repo_id == repo_id, still_open))
+        )
+    )
+
+
+async def in_force(
+    connection: Connection, repo_id: int, numbers: Collection[int]
+) -> dict[int, Landing]:
+    """The latest landing of each of these pull requests that has not been reverted."""
+    found = await _where(connection, repo_id, _IN_FORCE, landings.c.number.in_(numbers))
+    return {each.number: each for each in found}
+
+
+async def around(connection: Connection, landing: Landing) -> tuple[list[str], list[str]]:
+    """The branch's commits from this one on, oldest first, and those before it, newest first."""
+    branch = commits.select().where(
+        commits.c.repo_id == landing.repo_id, commits.c.branch == landing.branch
+    )
+    found = await load_all(connection, Commit, branch.where(commits.c.sha == landing.commit))
+    if not found:
+        return [], []
+    place = sa.tuple_(commits.c.pushed_at, commits.c.position)
+    here = (found[0].pushed_at, found[0].position)
+    shas = branch.with_only_columns(commits.c.sha).limit(MOST_COMMITS_AROUND)
+    since = shas.where(place >= here).order_by(commits.c.pushed_at, commits.c.position)
+    before = shas.where(place < here).order_by(
+        commits.c.pushed_at.desc(), commits.c.position.desc()
+    )
+    return list(await connection.scalars(since)), list(await connection.scalars(before))
+
+
+async def _where(
+    connection: Connection, repo_id: int, *only: sa.ColumnElement[bool]
+) -> list[Landing]:
+    query = sa.select(landings.c.landing).where(landings.c.repo_id == repo_id, *only)
+    return sorted(await connection.scalars(query), key=lambda it: (it.at, it.position))
+
+
+def _this(landing: Landing) -> sa.ColumnElement[bool]:
+    row = landings.c
+    return (
+        (row.repo_id == landing.repo_id)
+        & (row.number == landing.number)
+        & (row.commit == landing.commit)
+    )

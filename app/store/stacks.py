@@ -1,0 +1,72 @@
+"""Finds the neighbours of a pull request in a stack, and keeps how each stands."""
+
+from collections.abc import Collection
+from dataclasses import asdict
+from datetime import datetime
+
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import insert
+
+from app.model.facts import PullRequest
+from app.model.stacks import MOST_MEMBERS, Standing
+from app.store.database import Connection, load, load_all
+from app.store.tables.facts import pulls
+from app.store.tables.findings import pull_states
+from app.store.tables.merging import standings
+
+
+async def numbered(
+    connection: Connection, repo_id: int, numbers: Collection[int]
+) -> list[PullRequest]:
+    query = pulls.select().where(pulls.c.repo_id == repo_id, pulls.c.number.in_(numbers))
+    return await load_all(connection, PullRequest, query)
+
+
+async def linked_to(connection: Connection, pull: PullRequest) -> list[PullRequest]:
+    """The open pull requests that branch names lead to, downwards and upwards."""
+    open_ones = pulls.select().where(pulls.c.repo_id == pull.repo_id, pulls.c.open).limit(2)
+    found = {pull.number: pull}
+    for upwards in (False, True):
+        at = pull
+        for _ in range(MOST_MEMBERS):
+            below = (pulls.c.head_ref == at.base_ref) & (pulls.c.head_repo_id == pull.repo_id)
+            link = pulls.c.base_ref == at.head_ref if upwards else below
+            step = await load_all(connection, PullRequest, open_ones.where(link))
+            new = [each for each in step if each.number not in found]
+            found |= {each.number: each for each in new}
+            if len(new) != 1:
+                break
+            at = new[0]
+    return list(found.values())
+
+
+async def standings_of(
+    connection: Connection, repo_id: int, numbers: Collection[int]
+) -> dict[int, Standing]:
+    query = standings.select().where(
+        standings.c.repo_id == repo_id, standings.c.number.in_(numbers)
+    )
+    return {row.number: load(Standing, row) for row in await connection.execute(query)}
+
+
+async def save_standing(connection: Connection, pull: PullRequest, standing: Standing) -> None:
+    statement = insert(standings).values(
+        repo_id=pull.repo_id, number=pull.number, **asdict(standing)
+    )
+    await connection.execute(
+        statement.on_conflict_do_update(index_elements=["repo_id", "number"], set_=asdict(standing))
+    )
+
+
+async def awaiting_trunk(connection: Connection, repo_id: int, since: datetime) -> list[int]:
+    """Members whose verdict rests on a branch that is not their base."""
+    query = sa.select(pulls.c.number).where(
+        pulls.c.repo_id == repo_id, pulls.c.open, pulls.c.updated_at >= since
+    )
+    for table in (standings, pull_states):
+        query = query.join(table, (table.c.repo_id == repo_id) & (table.c.number == pulls.c.number))
+    return list(
+        await connection.scalars(
+            query.where(standings.c.fork_point.is_not(None), pull_states.c.awaits_base)
+        )
+    )

@@ -1,0 +1,96 @@
+"""The messages of our commits. pytorchbot's lines are kept, for tools that read them."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from app.analysis.ghstack import without_list
+from app.model.commands import CherryPick, Revert
+from app.model.facts import PullRequest
+from app.model.landings import Landing
+from app.model.people import Identity
+
+MOST_BODY_CHARACTERS = 20_000
+MOST_TRAILERS = 200
+
+_CO_AUTHOR = re.compile(r"^Co-authored-by:([^<>\n]{1,200})<([^<>\s]{1,200})>", re.I | re.M)
+_NOT_FOR_HISTORY = re.compile(r"<!--.*?(?:-->|\Z)|^cc:? +@[^\n]*", re.DOTALL | re.MULTILINE)
+_OUR_LINES = re.compile(
+    r"^(?=[ \t]*(Pull[ -]Request([ -]resolved)?|Approved[ -]by|Merged-by|Merged-head"
+    r"|Force-merged-by|Force-reason|Waived|Passed-over|ghstack dependencies|Reverted-by)[ \t]*:)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SKIPS_CI = re.compile(r"\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]", re.IGNORECASE)
+
+
+def title_of(pull: PullRequest) -> str:
+    return f"{_line(pull.title)} (#{pull.number})"
+
+
+def co_authors(
+    commits: Sequence[tuple[Identity, str]], besides: Iterable[Identity]
+) -> list[Identity]:
+    """`commits` are authors and messages."""
+    people = [author for author, _ in commits]
+    for _, message in commits:
+        people += [Identity(name.strip(), email) for name, email in _CO_AUTHOR.findall(message)]
+    credited = {each.email.lower() for each in besides}
+    return list(
+        {it.email.lower(): it for it in people if it.email.lower() not in credited}.values()
+    )
+
+
+def merge_body(
+    pull: PullRequest, landing: Landing, others: Sequence[Identity] = (), below: Sequence[int] = ()
+) -> str:
+    site = pull.url.rsplit("/", 4)[0]
+    links = [f"Pull Request resolved: {pull.url}"]
+    if landing.approvers:
+        links.append("Approved by: " + ", ".join(f"{site}/{it}" for it in landing.approvers))
+    if below:
+        links.append("ghstack dependencies: " + ", ".join(f"#{it}" for it in below))
+    trailers = [
+        f"{'Force-merged-by' if landing.flag else 'Merged-by'}: {landing.actor}",
+        f"Merged-head: {landing.head}",
+        *([f"Force-reason: {landing.reason or 'merge -i'}"] if landing.flag else []),
+        *(f"Waived: {it.name} ({it.cause})" for it in landing.waived[:MOST_TRAILERS]),
+        *(f"Passed-over: {it.name} ({it.cause})" for it in landing.cleared[:MOST_TRAILERS]),
+        *(f"Co-authored-by: {it.name} <{it.email}>" for it in others[:MOST_TRAILERS]),
+    ]
+    paragraphs = (_description(pull), "\n".join(links), "\n".join(map(_line, trailers)))
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def revert_message(pull: PullRequest, commit: str, command: Revert, by: str) -> str:
+    profile = f"{pull.url.rsplit('/', 4)[0]}/{by}"
+    return (
+        f'Revert "{title_of(pull)}"\n\nThis reverts commit {commit}.\n\n'
+        f"Reverted {pull.url} on behalf of {profile} due to {_line(command.reason)}\n\n"
+        f"Reverted-by: {by}\nRevert-class: {command.classification}"
+    )
+
+
+def pick_message(pull: PullRequest, commit: str, command: CherryPick, by: str) -> str:
+    trailers = [f"Cherry-picked-by: {by}"]
+    trailers += [f"Cherry-pick-class: {command.classification}"] if command.classification else []
+    origin = f"(cherry picked from commit {commit})"
+    return "\n\n".join(
+        filter(None, (title_of(pull), _description(pull), origin, "\n".join(trailers)))
+    )
+
+
+def _description(pull: PullRequest) -> str:
+    """An author's line that looks like one of ours is quoted, so that it cannot pass for a record."""
+    body = without_list(re.sub(r"\r\n?", "\n", pull.body))
+    body = _NOT_FOR_HISTORY.sub("", body)[:MOST_BODY_CHARACTERS].strip()
+    # Git looks for trailers only above a line of three dashes.
+    body = re.sub(r"(?m)^---(?=\s|$)", "- - -", re.sub(r"\n{3,}", "\n\n", body))
+    return _keep_ci(_OUR_LINES.sub("> ", body))
+
+
+def _line(text: str) -> str:
+    return _keep_ci(" ".join(re.sub(r"[\x00-\x1f\x7f]", " ", text).split()))
+
+
+def _keep_ci(text: str) -> str:
+    """The base branch's run is what clears or convicts a waiver, so no text may turn it off."""
+    return _SKIPS_CI.sub(r"(\1)", text)

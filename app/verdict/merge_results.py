@@ -1,0 +1,114 @@
+"""Every job, check and objection on a head, as a merge sees it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import Enum, auto
+
+from app.model.ci import Check, Status
+from app.model.evidence import Slot
+from app.model.landings import Waived
+from app.model.merging import Candidate, MergeRule, Protection
+from app.model.snapshot import Snapshot, Verdict
+from app.model.triage import Cause
+
+OWN_CHECK = "warpwatch"
+ABSENT = "absent"
+
+
+class Outcome(Enum):
+    PASSED = auto()
+    CLEARED = auto()  # red, but not this change's doing
+    PENDING = auto()
+    FAILED = auto()
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    outcome: Outcome
+    cause: str = ""
+    url: str = ""
+    workflow: str = ""
+    was_failing: bool = False  # when the command was typed
+    waivable: bool = True
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.workflow} / {self.name}" if self.workflow else self.name
+
+    @property
+    def record(self) -> Waived:
+        return Waived(self.name, self.url, self.cause, self.workflow)
+
+
+def reported(snapshot: Snapshot, verdict: Verdict, asked_at: datetime) -> list[Result]:
+    results = [_of_job(slot, verdict, asked_at) for slot in verdict.slots]
+    results += [_of_check(check, asked_at) for check in snapshot.checks]
+    results += [
+        Result(each.name, Outcome.FAILED, "objection", waivable=each.waivable)
+        for each in verdict.objections
+    ]
+    named = {each.name for each in results if each.outcome == Outcome.PENDING}
+    rest = (name for name in verdict.waiting_for if name not in named)
+    return results + [Result(name, Outcome.PENDING, "unfinished") for name in rest]
+
+
+def required(
+    results: Sequence[Result], candidate: Candidate, protection: Protection, rule: MergeRule | None
+) -> list[Result]:
+    """The same results, held to what the branch and the rule demand."""
+    if rule and not rule.passes_over_flakes:
+        results = [_strictly(each) for each in results]
+    absent = dict.fromkeys(_absent(results, candidate, protection, rule))
+    return [*results, *(Result(name, Outcome.PENDING, ABSENT) for name in absent)]
+
+
+def _absent(
+    results: Sequence[Result], candidate: Candidate, protection: Protection, rule: MergeRule | None
+) -> Iterator[str]:
+    # A coverage status that is still held back has said nothing yet.
+    ours = {OWN_CHECK, *(name for name, finished in candidate.own_checks.items() if finished)}
+    names = {each.name for each in results}
+    for check in protection.checks:
+        from_another_app = check.app_id is not None and check not in candidate.reporters
+        if check.name not in ours and (check.name not in names or from_another_app):
+            yield check.name
+    full_names = ours | {each.full_name for each in results}
+    for name in rule.mandatory_checks if rule else ():
+        if not any(name in each for each in full_names):
+            yield name
+
+
+def _strictly(result: Result) -> Result:
+    counts = result.outcome == Outcome.CLEARED and result.cause != Cause.UNSTABLE
+    return replace(result, outcome=Outcome.FAILED) if counts else result
+
+
+def _of_job(slot: Slot, verdict: Verdict, asked_at: datetime) -> Result:
+    job = slot.job
+    rulings = [each for each in verdict.attributions if each.slot is slot]
+    ruling = min(rulings, key=lambda it: (not it.blocks, not it.cause.blames_change), default=None)
+    cause = ruling.cause if ruling else Cause.UNKNOWN if job.red else "unfinished"
+    # It has tested nothing, but the runner or the approval may yet come.
+    stuck = cause in (Cause.NEVER_STARTED, Cause.AWAITING_APPROVAL)
+    unsettled = job.status != Status.DONE or bool(slot.failures)
+    if stuck or (unsettled and job.name in verdict.waiting_for):
+        outcome = Outcome.PENDING
+    elif ruling.blocks if ruling else job.red:
+        outcome = Outcome.FAILED
+    else:
+        outcome = Outcome.CLEARED if job.red or job.status != Status.DONE else Outcome.PASSED
+    ended = [
+        it.job for it in slot.executions if it.job.completed_at and it.job.completed_at <= asked_at
+    ]
+    was_red = bool(ended) and (ended[-1].red or (ended[-1] is job and outcome == Outcome.FAILED))
+    return Result(job.name, outcome, str(cause), job.url, job.workflow, was_red)
+
+
+def _of_check(check: Check, asked_at: datetime) -> Result:
+    if check.conclusion is None:
+        return Result(check.name, Outcome.PENDING, "unfinished", check.url)
+    if not check.conclusion.red:
+        return Result(check.name, Outcome.PASSED)
+    return Result(check.name, Outcome.FAILED, "failed", check.url, "", check.updated_at <= asked_at)

@@ -1,0 +1,55 @@
+"""Which pull requests make a stack, and how each stands."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from app.model.facts import PullRequest
+from app.model.snapshot import Verdict
+from app.model.stacks import MOST_MEMBERS, MemberState, Standing
+
+
+def chain_below(
+    pull: PullRequest, others: Iterable[PullRequest], is_trunk: Callable[[str], bool]
+) -> list[PullRequest]:
+    """Bottom first, ending with `pull`. A branch that two pull requests propose is no link."""
+    chain, linkable = [pull], _linkable(others, is_trunk)
+    while len(chain) <= MOST_MEMBERS:
+        below = [it for it in linkable if it.head_ref == chain[0].base_ref]
+        if len(below) != 1 or below[0].number in {each.number for each in chain}:
+            break
+        chain.insert(0, below[0])
+    return chain
+
+
+def whole_chain(
+    pull: PullRequest, others: Sequence[PullRequest], is_trunk: Callable[[str], bool]
+) -> list[PullRequest]:
+    """With those above, as far as they form one line."""
+    chain = chain_below(pull, others, is_trunk)
+    while len(chain) <= MOST_MEMBERS and _linkable(chain[-1:], is_trunk):
+        above = [it for it in others if it.open and it.base_ref == chain[-1].head_ref]
+        if len(above) != 1 or above[0].number in {each.number for each in chain}:
+            break
+        chain.append(above[0])
+    return chain
+
+
+def state_of(pull: PullRequest, verdict: Verdict) -> MemberState:
+    if pull.draft:
+        return MemberState.DRAFT
+    if verdict.blocked:
+        return MemberState.BLOCKED
+    return MemberState.RUNNING if verdict.waiting_for else MemberState.CLEAR
+
+
+def shown_state(pull: PullRequest, standings: Mapping[int, Standing], landed: bool) -> MemberState:
+    if not pull.open:
+        return MemberState.MERGED if landed or pull.merged_as else MemberState.CLOSED
+    standing = standings.get(pull.number)
+    return (
+        standing.state if standing and standing.head_sha == pull.head_sha else MemberState.UNKNOWN
+    )
+
+
+def _linkable(pulls: Iterable[PullRequest], is_trunk: Callable[[str], bool]) -> list[PullRequest]:
+    """A fork's branch can have any name, and says nothing of ours."""
+    return [it for it in pulls if it.open and not it.from_fork and not is_trunk(it.head_ref)]
