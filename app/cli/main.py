@@ -14,6 +14,8 @@ COMMANDS = {
     "demo": "watch the service work on a simulated GitHub",
     "status": "count stored, pending and failed deliveries",
     "deliveries": "list or retry the deliveries that failed",
+    "backup": "write the database to a file",
+    "restore": "fill an empty database from a backup",
     "token": "make a repository's upload token",
     "config": "check a settings file",
     "explain": "say why a CI log failed",

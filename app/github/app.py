@@ -10,6 +10,7 @@ from app.github import payloads
 from app.github.oidc import Issuer
 from app.github.repo import RepoApi
 from app.github.session import Clock, Session
+from app.model.allowance import Allowance
 from app.model.facts import Installation, Repository
 
 MOST_DELIVERIES = 20_000
@@ -41,6 +42,10 @@ class GitHubApp:
 
     def repo(self, installation_id: int, repository: Repository) -> RepoApi:
         return RepoApi(self._as_installation(installation_id), repository, self.id)
+
+    def allowances(self) -> list[tuple[int, Allowance]]:
+        """By installation."""
+        return [(key, it.allowance) for key, it in self._installations.items() if it.allowance]
 
     async def slug(self) -> str:
         self._slug = self._slug or str((await self.session.get("/app"))["slug"])

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import IO, Any
 
 import httpx
@@ -14,6 +14,7 @@ from githubkit.cache import MemCacheStrategy
 from githubkit.exception import RateLimitExceeded, RequestError, RequestFailed
 
 from app.github.errors import Refused, TooLarge, Unanswered, Unavailable
+from app.model.allowance import Allowance
 
 API_VERSION = "2022-11-28"
 TIMEOUT_SECONDS = 20
@@ -41,6 +42,7 @@ class Session:
         self._now = now
         self._tokens = MemCacheStrategy()
         self._limited_until: datetime | None = None
+        self.allowance: Allowance | None = None
         self._core = _Core(
             auth,
             base_url=self.api_url,
@@ -134,6 +136,7 @@ class Session:
             try:
                 with self._translated_errors():
                     reply = await self._core.arequest(method, path, headers=headers, **options)
+                self.allowance = _allowance(reply.headers) or self.allowance
                 return reply.raw_response
             except Refused as refusal:
                 if refusal.status != 401:
@@ -165,6 +168,15 @@ class Session:
         if status >= 500 or status == 429:
             return Unavailable(f"GitHub answered {status}")
         return Refused(status, _reason(error.response.raw_response))
+
+
+def _allowance(headers: httpx.Headers) -> Allowance | None:
+    if headers.get("x-ratelimit-resource") != "core":
+        return None  # GraphQL has a limit of its own, and Enterprise Server may have none.
+    limit, left, reset = (
+        int(headers[f"x-ratelimit-{it}"]) for it in ("limit", "remaining", "reset")
+    )
+    return Allowance(limit, left, datetime.fromtimestamp(reset, UTC))
 
 
 def _json(response: httpx.Response) -> Json:

@@ -32,6 +32,8 @@ async def drain(services: Services) -> int:
                         "delivery failed", delivery=delivery.id, kind=delivery.event, error=error
                     )
                     await deliveries.finish(connection, [delivery.id], error)
+    if batch:
+        log.info("deliveries drained", deliveries=[each.id for each in batch])
     return len(batch)
 
 

@@ -16,6 +16,11 @@ class Sweep(Task):
 
 
 @dataclass(frozen=True)
+class Prune(Task):
+    """Delete what has grown old."""
+
+
+@dataclass(frozen=True)
 class RepoTask(Task):
     repo_id: int
 

@@ -23,19 +23,19 @@ async def show_check(repo: Repo, number: int, check: CheckRun) -> None:
 
     async with repo.database.transaction() as connection:
         last = await ledger.last_published(connection, repo.id, number, key)
-    if last and last.digest == digest_of(check):
+    if last and last.digest == _digest(check):
         return
     # GitHub cannot reopen a completed check run. A new one of the same name takes its place.
     if last is None or (_COMPLETED in last.notes and check.light == Light.PENDING):
         last = await _create(repo, f"{number}:{key}:after:{last.github_id if last else 0}", check)
-    if last.digest != digest_of(check):
+    if last.digest != _digest(check):
         await record(Published(last.github_id, "", (*last.notes, *_state(check))))
         unsent = [each for each in check.annotations if digest_of(each) not in last.notes]
         for start in range(0, len(unsent) or 1, ANNOTATIONS_PER_REQUEST):
             batch = tuple(unsent[start : start + ANNOTATIONS_PER_REQUEST])
             await repo.github.checks.update(last.github_id, replace(check, annotations=batch))
     notes = {*last.notes, *_state(check), *map(digest_of, check.annotations)}
-    await record(Published(last.github_id, digest_of(check), tuple(sorted(notes))))
+    await record(Published(last.github_id, _digest(check), tuple(sorted(notes))))
 
 
 async def _create(repo: Repo, external_id: str, check: CheckRun) -> Published:
@@ -48,8 +48,12 @@ async def _create(repo: Repo, external_id: str, check: CheckRun) -> Published:
     check_id = await once(
         repo, external_id, send, lambda: repo.github.checks.find_ours(check, external_id)
     )
-    return Published(int(check_id), digest_of(bare) if sent else "")
+    return Published(int(check_id), _digest(bare) if sent else "")
 
 
 def _state(check: CheckRun) -> tuple[str, ...]:
     return () if check.light == Light.PENDING else (_COMPLETED,)
+
+
+def _digest(check: CheckRun) -> str:
+    return digest_of(replace(check, summary=check.gist or check.summary))

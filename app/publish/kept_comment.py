@@ -27,10 +27,11 @@ class KeptComment:
     async def exists(self) -> bool:
         return await self._last() != _NONE
 
-    async def show(self, text: str) -> None:
-        body = f"{self._marker}\n{text}"
+    async def show(self, text: str, gist: str | None = None) -> None:
+        """It is not edited while its gist, by default the whole text, stays the same."""
+        body, digest = f"{self._marker}\n{text}", digest_of(gist or text)
         last = await self._last()
-        if last.digest == digest_of(body):
+        if last.digest == digest:
             return
         comment_id = last.github_id
         # An edit whose reply is lost must not leave the old digest standing for the new text.
@@ -40,7 +41,7 @@ class KeptComment:
             comment_id, current = await self._post(body, replacing=comment_id)
             if current:
                 break
-        await self._record(Published(comment_id, digest_of(body)))
+        await self._record(Published(comment_id, digest))
 
     async def remove(self) -> None:
         last = await self._last()

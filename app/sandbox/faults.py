@@ -2,8 +2,10 @@
 
 import asyncio
 import re
+from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from enum import Enum, auto
 
 from starlette.requests import Request
@@ -45,6 +47,10 @@ class Faults:
         self.clock = clock
         self.exchanges: list[Exchange] = []
         self.slow_seconds = 1.0
+        self.retry_after_seconds = 60
+        self.hourly_requests = 5000
+        self.spent: Counter[tuple[int, int]] = Counter()  # by installation and hour
+        self._since = clock.stamp()
         self._rules: list[Rule] = []
 
     def inject(
@@ -61,6 +67,19 @@ class Faults:
             return None
         rule.times -= 1
         return rule.fault
+
+    def spend(self, installation: int) -> tuple[bool, dict[str, str]]:
+        """Whether the installation may make one more request, and the headers that say so."""
+        hour = (self.clock.now() - self._since) // timedelta(hours=1)
+        self.spent[installation, hour] += 1
+        left = self.hourly_requests - self.spent[installation, hour]
+        figures = {
+            "resource": "core",
+            "limit": self.hourly_requests,
+            "remaining": max(0, left),
+            "reset": int((self._since + timedelta(hours=hour + 1)).timestamp()),
+        }
+        return left >= 0, {f"x-ratelimit-{name}": str(value) for name, value in figures.items()}
 
     def served(self, request: str) -> list[Exchange]:
         return [each for each in self.exchanges if re.search(request, str(each))]
@@ -79,7 +98,7 @@ class Misbehaving:
         path = scope["raw_path"].decode().removeprefix("/api").removeprefix("/v3")
         fault = self._faults.take(f"{scope['method']} {path}")
         if fault in (Fault.ERROR, Fault.RATE_LIMIT):
-            return await _error(fault)(scope, receive, send)
+            return await self._error(fault)(scope, receive, send)
         body = await Request(scope, receive).body()
         start, *parts = await self._handle(scope, body)
         response = b"".join(part.get("body", b"") for part in parts)
@@ -87,7 +106,7 @@ class Misbehaving:
             Exchange(scope["method"], path, body, start["status"], response)
         )
         if fault == Fault.ERROR_AFTER_EFFECT:
-            return await _error(fault)(scope, receive, send)
+            return await self._error(fault)(scope, receive, send)
         if fault == Fault.SLOW:
             await asyncio.sleep(self._faults.slow_seconds)
         elif callable(fault):
@@ -108,9 +127,10 @@ class Misbehaving:
         await self._app(scope, replay, keep)
         return messages
 
-
-def _error(fault: object) -> Response:
-    if fault == Fault.RATE_LIMIT:
-        message = {"message": "You have exceeded a secondary rate limit."}
-        return JSONResponse(message, 403, {"retry-after": "60"})
-    return JSONResponse({"message": "Server Error"}, 502)
+    def _error(self, fault: object) -> Response:
+        if fault == Fault.RATE_LIMIT:
+            message = {"message": "You have exceeded a secondary rate limit."}
+            return JSONResponse(
+                message, 403, {"retry-after": str(self._faults.retry_after_seconds)}
+            )
+        return JSONResponse({"message": "Server Error"}, 502)

@@ -42,6 +42,8 @@ async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
         access_log=False,
         lifespan="off",
         server_header=False,
+        proxy_headers=False,  # Addresses come from WARPWATCH_PUBLIC_URL.
+        ws="none",
         timeout_graceful_shutdown=10,
     )
     server = _Server(config)

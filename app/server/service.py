@@ -5,21 +5,20 @@ import signal
 import socket
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
-import structlog
+from starlette.types import ASGIApp
 
 from app.github.app import GitHubApp
 from app.intake.inbox import Inbox
+from app.intake.webhook import Webhook
 from app.publish.context import Services
 from app.server.http import serving
 from app.server.settings import Settings
-from app.server.web import web_app
+from app.server.web import web_app, with_webhook
 from app.server.worker import Timing, Worker
 from app.store.database import Database
-
-log = structlog.get_logger()
 
 
 class Role(StrEnum):
@@ -37,6 +36,7 @@ async def connected(
     settings: Settings, database_url: str, now: Callable[[], datetime] = wall_clock
 ) -> AsyncIterator[Services]:
     services = Services(Database(database_url), now, settings.data_dir, settings.public_url)
+    services.retention = timedelta(days=settings.retention_days)
     if credentials := settings.credentials():
         services.github = GitHubApp(settings.github_api_url, credentials, now)
     if settings.webhook_secret:
@@ -65,7 +65,8 @@ async def running(
         if listener:
             inbox = Inbox(services.database)
             stack.push_async_callback(inbox.close)
-            app = web_app(services, inbox, only_health=role == Role.WORKER)
+            app: ASGIApp = web_app(services, only_health=role == Role.WORKER)
+            app = app if role == Role.WORKER else with_webhook(app, Webhook(services, inbox))
             await stack.enter_async_context(serving(app, listener))
         yield
 

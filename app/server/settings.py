@@ -36,6 +36,7 @@ class Settings(BaseSettings):
     data_dir: Path = Field(default_factory=_default_data_dir)
     public_url: str | None = None
     github_api_url: str = "https://api.github.com"
+    retention_days: int = Field(default=90, ge=14, le=36_500)
 
     @field_validator("public_url", "github_api_url")
     @classmethod

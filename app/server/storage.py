@@ -11,7 +11,7 @@ import structlog
 from app.model.errors import BadInput
 from app.server.postgres import EmbeddedPostgres
 from app.server.settings import Settings
-from app.store.schema import migrate
+from app.store import schema
 
 log = structlog.get_logger()
 
@@ -34,18 +34,19 @@ class Storage:
 
 
 @contextmanager
-def opened_storage(settings: Settings) -> Iterator[Storage]:
-    """Running, and migrated."""
+def opened_storage(settings: Settings, migrated: bool = True) -> Iterator[Storage]:
     if settings.database_url:
-        yield _migrated(Storage(settings.database_url.get_secret_value()))
+        yield _reached(Storage(settings.database_url.get_secret_value()), migrated)
         return
     with EmbeddedPostgres(settings.data_dir).running() as postgres:
-        yield _migrated(Storage(postgres.url(), postgres))
+        yield _reached(Storage(postgres.url(), postgres), migrated)
 
 
-def _migrated(storage: Storage) -> Storage:
+def _reached(storage: Storage, migrated: bool) -> Storage:
     try:
-        migrate(storage.url)
+        with schema.exclusively(storage.url) as connection:
+            if migrated:
+                schema.upgrade(connection)
     except sa.exc.OperationalError as error:
         raise BadInput(f"cannot use the database: {str(error.orig).splitlines()[0]}") from None
     except sa.exc.ProgrammingError as error:

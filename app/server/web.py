@@ -1,21 +1,40 @@
 """The web application."""
 
+import time
+from contextlib import suppress
+
 import sqlalchemy as sa
 from fastapi import FastAPI
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.intake.bodies import refusal
-from app.intake.inbox import Inbox
 from app.intake.uploads.routes import upload_routes
 from app.intake.webhook import Webhook
 from app.publish.context import Services
-from app.server.metrics import exposition
+from app.server.metrics import WEBHOOK_SECONDS, exposition
 from app.store import deliveries
 
 
-def web_app(services: Services, inbox: Inbox, only_health: bool = False) -> FastAPI:
+def with_webhook(app: ASGIApp, webhook: Webhook) -> ASGIApp:
+    """In front of the framework, whose routing and middleware would cost more than the commit."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        if (scope.get("method"), scope["path"]) != ("POST", "/webhook"):
+            return await app(scope, receive, send)
+        started = time.perf_counter()
+        with suppress(ClientDisconnect):
+            response = await webhook.receive(Request(scope, receive))
+            await response(scope, receive, send)
+            WEBHOOK_SECONDS.labels(response.status_code).observe(time.perf_counter() - started)
+        return None
+
+    return serve
+
+
+def web_app(services: Services, only_health: bool = False) -> FastAPI:
     app = FastAPI(title="warpwatch", docs_url=None, redoc_url=None, openapi_url="/api/openapi.json")
 
     async def alive(request: Request) -> Response:
@@ -37,8 +56,6 @@ def web_app(services: Services, inbox: Inbox, only_health: bool = False) -> Fast
         return Response(await exposition(services), media_type=CONTENT_TYPE_LATEST)
 
     if not only_health:
-        # A plain route, and the first: validation and routing would cost more than the commit.
-        app.add_route("/webhook", Webhook(services, inbox).receive, ["POST"])
         app.router.routes += upload_routes(services)
     app.add_route("/healthz", alive)
     app.add_route("/readyz", ready)

@@ -8,6 +8,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import fields, replace
+from datetime import timedelta
 
 import orjson
 import sqlalchemy as sa
@@ -21,16 +22,24 @@ from app.store.pulls import of_pull
 from app.store.tables.reports import coverage_blobs, coverage_comparisons, coverage_reports
 from app.verdict.coverage import Comparison
 
+# Content that is still in use is marked so this often, which keeps it from being pruned.
+TOUCH_EVERY = timedelta(days=7)
 _MOST_FILES_IN_A_NODE = 16
 
 
 async def save(connection: Connection, record: CoverageRecord, files: Files) -> None:
     blobs: dict[bytes, bytes] = {}
     root = await asyncio.to_thread(_tree, files, blobs)
-    present = sa.select(coverage_blobs.c.digest).where(_among(record.repo_id, blobs))
-    new = sorted(blobs.keys() - set(await connection.scalars(present)))
-    if rows := [{"repo_id": record.repo_id, "digest": it, "content": blobs[it]} for it in new]:
-        await connection.execute(insert(coverage_blobs).on_conflict_do_nothing(), rows)
+    fresh = sa.select(coverage_blobs.c.digest).where(
+        _among(record.repo_id, blobs), coverage_blobs.c.used_at > record.created_at - TOUCH_EVERY
+    )
+    others = sorted(blobs.keys() - set(await connection.scalars(fresh)))
+    used = {"used_at": record.created_at}
+    if rows := [{"digest": it, "content": blobs[it]} for it in others]:
+        statement = insert(coverage_blobs).values(repo_id=record.repo_id, **used)
+        await connection.execute(
+            statement.on_conflict_do_update(index_elements=["repo_id", "digest"], set_=used), rows
+        )
     record = replace(record, tree=root)
     row = {field.name: getattr(record, field.name) for field in fields(record)}
     await connection.execute(insert(coverage_reports).values(row).on_conflict_do_nothing())

@@ -114,6 +114,14 @@ async def count_in(connection: Connection, state: str) -> int:
     return await connection.scalar(query) or 0
 
 
+async def waiting(connection: Connection) -> tuple[int, float]:
+    """How many are pending, and the seconds since the oldest came."""
+    age = sa.extract("epoch", sa.func.now() - sa.func.min(deliveries.c.received_at))
+    query = sa.select(sa.func.count(), age).where(_OPEN, deliveries.c.state == PENDING)
+    count, seconds = (await connection.execute(query)).one()
+    return count, float(seconds or 0)
+
+
 async def counts(connection: Connection) -> DeliveryCounts:
     stored = await connection.scalar(sa.select(sa.func.count()).select_from(deliveries))
     pending, failed = await count_in(connection, PENDING), await count_in(connection, FAILED)

@@ -12,7 +12,7 @@ from typing import Any
 import orjson
 import sqlalchemy as sa
 
-from app.model.tasks import Sweep, Task
+from app.model.tasks import Prune, Sweep, Task
 from app.store.database import Connection
 
 TASK_NAME = "warpwatch"
@@ -30,6 +30,11 @@ COALESCED = Pace(0, timedelta(seconds=15))  # progress: many events share one ed
 BACKGROUND = Pace(-10)
 HOURLY = Pace(-10, timedelta(hours=1))
 
+FAIR_SHARE = 25
+_SET_BACK = 1000
+# These always have a twin waiting.
+_PERIODIC = [Sweep().key, Prune().key]
+
 _ADD = sa.text("""
     INSERT INTO procrastinate_jobs AS job
         (queue_name, task_name, priority, lock, queueing_lock, args, scheduled_at)
@@ -37,6 +42,22 @@ _ADD = sa.text("""
     ON CONFLICT (queueing_lock) WHERE status = 'todo' DO UPDATE SET
         priority = greatest(job.priority, excluded.priority),
         scheduled_at = least(job.scheduled_at, excluded.scheduled_at)
+""")
+
+
+_SHARE = sa.text("""
+    WITH due AS (
+        SELECT id, args, priority, priority + :back * (priority < -:back / 2)::int AS own
+        FROM procrastinate_jobs WHERE status = 'todo' AND scheduled_at <= now()
+    ), placed AS (
+        SELECT id, priority, own - :back * (row_number() OVER (
+            PARTITION BY installation_id ORDER BY own DESC, id) > :share)::int AS fair
+        FROM due LEFT JOIN repo_states ON repo_id = (args #>> '{fields,repo_id}')::bigint
+    ), moving AS (
+        SELECT id, fair FROM procrastinate_jobs AS job JOIN placed USING (id, priority)
+        WHERE fair <> priority FOR UPDATE OF job SKIP LOCKED
+    )
+    UPDATE procrastinate_jobs AS job SET priority = fair FROM moving WHERE job.id = moving.id
 """)
 
 
@@ -73,20 +94,40 @@ async def take_abandoned(connection: Connection, stalled: Sequence[int]) -> list
     return list(await connection.scalars(statement, {"stalled": list(stalled)}))
 
 
-async def backlog(connection: Connection) -> list[str]:
-    """The keys of waiting and running tasks, but for the sweep that is always waiting."""
+async def share_fairly(connection: Connection) -> None:
+    """Of each installation's due tasks, all but the first few go behind everybody else's."""
+    await connection.execute(_SHARE, {"share": FAIR_SHARE, "back": _SET_BACK})
+
+
+def own_priority(priority: int) -> int:
+    """What it was before any setting back."""
+    return priority + _SET_BACK if priority < -_SET_BACK / 2 else priority
+
+
+async def waiting(connection: Connection) -> tuple[int, float]:
+    """How many tasks are due, and the seconds since the oldest was."""
     query = sa.text(
-        "SELECT lock FROM procrastinate_jobs"
-        " WHERE status = 'doing' OR (status = 'todo' AND (lock <> :sweep OR scheduled_at <= now()))"
+        "SELECT count(*), extract(epoch FROM now() - min(scheduled_at)) FROM procrastinate_jobs"
+        " WHERE status = 'todo' AND scheduled_at <= now()"
     )
-    return list(await connection.scalars(query, {"sweep": Sweep().key}))
+    count, seconds = (await connection.execute(query)).one()
+    return count, float(seconds or 0)
+
+
+async def backlog(connection: Connection) -> list[str]:
+    """The keys of waiting and running tasks, but for periodic ones that are not due."""
+    query = sa.text(
+        "SELECT lock FROM procrastinate_jobs WHERE status = 'doing'"
+        " OR (status = 'todo' AND (lock <> ALL(:periodic) OR scheduled_at <= now()))"
+    )
+    return list(await connection.scalars(query, {"periodic": _PERIODIC}))
 
 
 async def hasten(connection: Connection) -> None:
     """Make delayed tasks due now, for a caller that has moved time on."""
     statement = sa.text(
         "UPDATE procrastinate_jobs SET scheduled_at = now() WHERE id IN ("
-        " SELECT id FROM procrastinate_jobs WHERE status = 'todo' AND lock <> :sweep"
+        " SELECT id FROM procrastinate_jobs WHERE status = 'todo' AND lock <> ALL(:periodic)"
         " AND scheduled_at > now() FOR UPDATE SKIP LOCKED)"
     )
-    await connection.execute(statement, {"sweep": Sweep().key})
+    await connection.execute(statement, {"periodic": _PERIODIC})

@@ -1,5 +1,8 @@
 """Brings a database up to this release's schema."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import psycopg
 import sqlalchemy as sa
 from alembic import command
@@ -13,18 +16,28 @@ from app.store.database import CONNECT_TIMEOUT_SECONDS
 
 
 def migrate(url: str) -> None:
-    """Safe when several instances start together: one migrates, and the others wait."""
+    with exclusively(url) as connection:
+        upgrade(connection)
+
+
+@contextmanager
+def exclusively(url: str) -> Iterator[sa.Connection]:
+    """When several instances start together, one migrates and the others wait."""
     with blocking_engine(url).begin() as connection:
         connection.execute(sa.text("SELECT pg_advisory_xact_lock(hashtextextended('migrate', 0))"))
-        config = alembic_config(connection)
-        known = {each.revision for each in ScriptDirectory.from_config(config).walk_revisions()}
-        current = MigrationContext.configure(connection).get_current_revision()
-        if current is not None and current not in known:
-            raise BadInput(
-                f"the database has schema {current}, which a newer warpwatch wrote. "
-                "Upgrade warpwatch, or restore a backup that this version made."
-            )
-        command.upgrade(config, "head")
+        yield connection
+
+
+def upgrade(connection: sa.Connection, to: str = "head") -> None:
+    config = alembic_config(connection)
+    known = {each.revision for each in ScriptDirectory.from_config(config).walk_revisions()}
+    current = MigrationContext.configure(connection).get_current_revision()
+    if unknown := {current, to} - {None, "head", *known}:
+        raise BadInput(
+            f"the data has schema {unknown.pop()}, which a newer warpwatch wrote. "
+            "Upgrade warpwatch, or restore a backup that this version made."
+        )
+    command.upgrade(config, to)
 
 
 def blocking_engine(url: str) -> sa.Engine:

@@ -134,5 +134,8 @@ def _authenticate(call: Call, needs: str) -> None:
         raise Denied(401, "Bad credentials")
     if call.request.headers.get("x-github-api-version") != "2022-11-28":
         raise Denied(400, "The sandbox speaks only API version 2022-11-28")
+    allowed, call.headers = hub.faults.spend(installation)
+    if not allowed:
+        raise Denied(403, "API rate limit exceeded for installation")
     call.installation = installation
     call.require(needs)

@@ -67,6 +67,7 @@ coverage_blobs = sa.Table(
     key("repo_id"),
     key("digest", sa.LargeBinary),
     required("content", sa.LargeBinary),
+    required("used_at", Time),  # about when the last report that holds it was made
 )
 
 coverage_reports = sa.Table(

@@ -1,0 +1,73 @@
+"""Deletes what has grown old, in batches that hold no lock for long.
+
+Audit records, signatures, commands, pull requests and the ledger are never deleted here.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from app.store.coverage import TOUCH_EVERY
+from app.store.database import Connection
+from app.store.deliveries import DONE
+from app.store.tables.facts import checks, deliveries, jobs, pulls, runs
+from app.store.tables.findings import artifacts, changes, collections, findings
+from app.store.tables.reports import (
+    coverage_blobs,
+    coverage_comparisons,
+    coverage_reports,
+    test_reports,
+)
+from app.store.tables.uploads import upload_chunks, uploads
+
+BATCH = 1000
+# GitHub can send a delivery again for 7 days, and a repeat must still be known as one.
+DELIVERIES_LAST = timedelta(days=8)
+
+
+def deletions(now: datetime, details_last: timedelta) -> Iterator[sa.Delete]:
+    """Repeat each until it deletes less than a batch."""
+    for table, is_old in _old_rows(now, now - details_last).items():
+        place: sa.ColumnClause[object] = sa.literal_column("ctid")
+        some = sa.select(place).select_from(table).where(is_old).limit(BATCH).correlate(None)
+        yield table.delete().where(place == sa.any_(sa.func.array(some.scalar_subquery())))
+
+
+async def delete_batch(connection: Connection, deletion: sa.Delete) -> bool:
+    """Return whether there may be more."""
+    return (await connection.execute(deletion)).rowcount == BATCH
+
+
+def _old_rows(now: datetime, cutoff: datetime) -> dict[sa.Table, sa.ColumnElement[bool]]:
+    """In an order in which what depends on a row comes after it."""
+
+    def finished_with(table: sa.Table, time: str) -> sa.ColumnElement[bool]:
+        # An open pull request would lose its failures, and look fit to merge.
+        same = pulls.c.repo_id == table.c.repo_id, pulls.c.head_sha == table.c.head_sha
+        return (table.c[time] < cutoff) & ~sa.exists().where(*same, pulls.c.open)
+
+    def of_old_pull(table: sa.Table) -> sa.ColumnElement[bool]:
+        same = pulls.c.repo_id == table.c.repo_id, pulls.c.number == table.c.number
+        return sa.exists().where(*same, ~pulls.c.open, pulls.c.updated_at < cutoff)
+
+    def without(parent: sa.Table, reference: sa.Column[int]) -> sa.ColumnElement[bool]:
+        return ~sa.exists().where(parent.c.id == reference)
+
+    return {
+        deliveries: (deliveries.c.received_at < now - DELIVERIES_LAST)
+        & (deliveries.c.state == DONE),
+        jobs: finished_with(jobs, "created_at"),
+        runs: finished_with(runs, "updated_at"),
+        checks: finished_with(checks, "updated_at"),
+        test_reports: finished_with(test_reports, "created_at"),
+        findings: (findings.c.failed_at < cutoff) & without(jobs, findings.c.job_id),
+        artifacts: without(runs, artifacts.c.run_id),
+        collections: without(runs, collections.c.run_id),
+        changes: of_old_pull(changes),
+        coverage_comparisons: of_old_pull(coverage_comparisons),
+        coverage_reports: coverage_reports.c.created_at < cutoff,
+        coverage_blobs: coverage_blobs.c.used_at < cutoff - TOUCH_EVERY,
+        uploads: uploads.c.created_at < cutoff,
+        upload_chunks: without(uploads, upload_chunks.c.upload_id),
+    }
