@@ -1,12 +1,13 @@
 """Real `warpwatch serve` processes, for the benchmarks and the tests."""
 
+import asyncio
 import os
 import re
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -25,6 +26,15 @@ def settings_of(hub: Hub, database_url: str) -> dict[str, str]:
         "WARPWATCH_DATABASE_URL": database_url,
         "WARPWATCH_DATA_DIR": str(hub.folder / "service"),
     }
+
+
+async def until(holds: Callable[[], object], seconds: float = 60) -> None:
+    """For what happens in another process, and so can only be polled."""
+    for _ in range(int(seconds / 0.05)):
+        if holds():
+            return
+        await asyncio.sleep(0.05)
+    raise TimeoutError(f"it did not happen within {seconds} s")
 
 
 class Served:

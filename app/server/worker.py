@@ -12,16 +12,12 @@ import procrastinate
 import structlog
 
 from app.github.errors import Unavailable
-from app.intake import change, collect, logs, notices, onboard, settings, sweep
 from app.intake.drain import drain
-from app.intake.prune import prune
-from app.intake.uploads.reading import read_stored_upload
 from app.model import tasks
-from app.model.tasks import RepoTask, Task
-from app.publish import flaky_issues, reconcile
-from app.publish.context import Repo, Services
-from app.publish.merging.watch import watch_waived
+from app.model.tasks import Task
+from app.publish.context import Services
 from app.server import metrics
+from app.server.tasks import KINDS, perform
 from app.store import queue
 from app.store.database import is_outage
 
@@ -36,26 +32,6 @@ MOST_FAILURES = 6
 # The share of an installation's rate limit that a task leaves to more urgent ones.
 RESERVES = {queue.URGENT.priority: 0.0, queue.PROMPT.priority: 0.1}
 RESERVE_OF_THE_REST = 0.25
-
-_OF_THE_APP: dict[type[Task], Callable[[Services, Any], Awaitable[None]]] = {
-    tasks.Sweep: sweep.sweep,
-    tasks.Prune: prune,
-    tasks.Onboard: onboard.onboard,
-}
-_OF_A_REPO: dict[type[Task], Callable[[Repo, Any], Awaitable[None]]] = {
-    tasks.ReadSettings: settings.refresh_settings,
-    tasks.ListRunners: sweep.list_runners,
-    tasks.SyncCommit: onboard.sync_commit,
-    tasks.ReadLog: logs.read_log,
-    tasks.CollectRun: collect.collect_run,
-    tasks.ReadUpload: read_stored_upload,
-    tasks.ReadChange: change.read_change,
-    tasks.VetIssue: notices.vet_issue,
-    tasks.TrackFlakes: flaky_issues.track_flakes,
-    tasks.WatchWaived: watch_waived,
-    tasks.Reconcile: reconcile.reconcile,
-}
-_KINDS = {kind.__name__: kind for kind in (*_OF_THE_APP, *_OF_A_REPO)}
 
 
 @dataclass(frozen=True)
@@ -131,7 +107,7 @@ class Worker:
                 abandoned = await queue.take_abandoned(
                     connection, [it.id for it in stalled if it.id]
                 )
-                again = [(_KINDS[it["kind"]](**it["fields"]), queue.URGENT) for it in abandoned]
+                again = [(KINDS[it["kind"]](**it["fields"]), queue.URGENT) for it in abandoned]
                 await queue.add_each(connection, again + periodic)
                 await queue.share_fairly(connection)
             periodic = [(it, replace(queue.PROMPT, delay=period)) for it, period in PERIODS.items()]
@@ -140,7 +116,7 @@ class Worker:
     async def _perform(
         self, context: procrastinate.JobContext, kind: str, fields: dict[str, Any], failures: int
     ) -> None:
-        task, priority = _KINDS[kind](**fields), queue.own_priority(context.job.priority)
+        task, priority = KINDS[kind](**fields), queue.own_priority(context.job.priority)
         started, outcome = time.time(), "done"
         if due := context.job.scheduled_at:
             metrics.TASK_WAIT_SECONDS.labels(kind).observe(started - due.timestamp())
@@ -165,17 +141,3 @@ class Worker:
             async with self._services.database.transaction() as connection:
                 await queue.add(connection, task, pace=pace, failures=failures)
         return "postponed" if passing else "failed"
-
-
-async def perform(services: Services, task: Task, reserve: float = 0) -> None:
-    # The queue's lock fails when a worker is only presumed dead. This one does not.
-    async with services.database.exclusive(task.key):
-        if type(task) in _OF_THE_APP:
-            await _OF_THE_APP[type(task)](services, task)
-        elif isinstance(task, RepoTask) and (repo := await Repo.of(services, task.repo_id)):
-            allowance = repo.github.session.allowance
-            if allowance and (wait := allowance.wait(reserve, repo.now())):
-                raise Unavailable("the rest of the rate limit is kept for urgent work", wait)
-            if not repo.settings_are_read:
-                repo = replace(repo, settings=await settings.read_settings(repo))
-            await _OF_A_REPO[type(task)](repo, task)

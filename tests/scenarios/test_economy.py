@@ -1,7 +1,5 @@
 """What warpwatch spends of GitHub's rate limit, and of its own database."""
 
-import asyncio
-
 import httpx
 
 from app.intake.prune import prune
@@ -10,6 +8,7 @@ from app.model.tasks import Prune, Reconcile
 from app.sandbox.workflows import Workflow
 from app.store import queue, retention
 from app.verdict.progress import milestone
+from benchmarks.processes import until
 from tests.support.postgres import rows
 from tests.support.reports import lcov
 from tests.support.stage import SHARDS, answer, failing, light, quick_job, says, script
@@ -52,11 +51,11 @@ async def test_near_the_rate_limit_a_command_goes_first(repo, bot, database, dat
     await bot.settle()
     assert "merge" in answer(pull)
 
+    look = Reconcile(repo.state.id, other.state.number)
     async with database.transaction() as connection:
-        await queue.add(connection, Reconcile(repo.state.id, 2), pace=queue.BACKGROUND)
-    put_off = "SELECT lock FROM procrastinate_jobs WHERE scheduled_at > now() + '30 min'"
-    while (f"Reconcile:{repo.state.id}:{other.state.number}",) not in rows(database_url, put_off):
-        await asyncio.sleep(0.05)
+        await queue.add(connection, look, pace=queue.BACKGROUND)
+    put_off = "SELECT lock FROM procrastinate_jobs WHERE scheduled_at > now() + '1 min'"
+    await until(lambda: (look.key,) in rows(database_url, put_off))
 
     async with httpx.AsyncClient(trust_env=False) as client:
         metrics = (await client.get(f"{bot.url}/metrics")).text

@@ -1,0 +1,49 @@
+"""Which function does each kind of task."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import Any
+
+from app.github.errors import Unavailable
+from app.intake import change, collect, logs, notices, onboard, settings, sweep
+from app.intake.prune import prune
+from app.intake.uploads.reading import read_stored_upload
+from app.model import tasks
+from app.model.tasks import RepoTask, Task
+from app.publish import flaky_issues, reconcile
+from app.publish.context import Repo, Services
+from app.publish.merging.watch import watch_waived
+
+_OF_THE_APP: dict[type[Task], Callable[[Services, Any], Awaitable[None]]] = {
+    tasks.Sweep: sweep.sweep,
+    tasks.Prune: prune,
+    tasks.Onboard: onboard.onboard,
+}
+_OF_A_REPO: dict[type[Task], Callable[[Repo, Any], Awaitable[None]]] = {
+    tasks.ReadSettings: settings.refresh_settings,
+    tasks.ListRunners: sweep.list_runners,
+    tasks.SyncCommit: onboard.sync_commit,
+    tasks.ReadLog: logs.read_log,
+    tasks.CollectRun: collect.collect_run,
+    tasks.ReadUpload: read_stored_upload,
+    tasks.ReadChange: change.read_change,
+    tasks.VetIssue: notices.vet_issue,
+    tasks.TrackFlakes: flaky_issues.track_flakes,
+    tasks.WatchWaived: watch_waived,
+    tasks.Reconcile: reconcile.reconcile,
+}
+KINDS = {kind.__name__: kind for kind in (*_OF_THE_APP, *_OF_A_REPO)}
+
+
+async def perform(services: Services, task: Task, reserve: float = 0) -> None:
+    # The queue's lock fails when a worker is only presumed dead. This one does not.
+    async with services.database.exclusive(task.key):
+        if type(task) in _OF_THE_APP:
+            await _OF_THE_APP[type(task)](services, task)
+        elif isinstance(task, RepoTask) and (repo := await Repo.of(services, task.repo_id)):
+            allowance = repo.github.session.allowance
+            if allowance and (wait := allowance.wait(reserve, repo.now())):
+                raise Unavailable("the rest of the rate limit is kept for urgent work", wait)
+            if not repo.settings_are_read:
+                repo = replace(repo, settings=await settings.read_settings(repo))
+            await _OF_A_REPO[type(task)](repo, task)
