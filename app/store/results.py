@@ -11,6 +11,7 @@ from sqlalchemy.dialects.postgresql import insert
 from app.model.ci import BRANCH_EVENTS, Check, Job, Run
 from app.model.diagnosis import Fault
 from app.model.evidence import Execution, Finding, Reported
+from app.model.search import words_of
 from app.store.database import Connection, load, load_all, load_one
 from app.store.tables.facts import checks, jobs, runs
 from app.store.tables.findings import artifacts, collections, findings
@@ -87,6 +88,7 @@ async def save_finding(connection: Connection, job: Job, finding: Finding, now: 
         signature=signature_digest(diagnosis.signature) if diagnosis else "",
         machine_fault=diagnosis is not None and diagnosis.fault == Fault.MACHINE,
         failed_at=job.completed_at or now,
+        words=words_of(diagnosis),
     )
     await connection.execute(statement.on_conflict_do_nothing())
 

@@ -76,6 +76,8 @@ pulls = _facts(
     required("created_at", Time),
     required("updated_at", Time),
     sa.Index("pulls_by_head", "repo_id", "head_sha"),
+    sa.Index("pulls_by_merge", "repo_id", "merged_as"),
+    sa.Index("pulls_by_update", "repo_id", "open", "updated_at"),
     sa.Index("pulls_open", "repo_id", "base_ref", postgresql_where=sa.text("open")),
 )
 
@@ -98,6 +100,7 @@ comments = _facts(
     required("created_at", Time),
     optional("pressed_on"),
     optional("review_node"),
+    optional("author_id", Id),
     sa.Index("comments_by_pull", "repo_id", "number"),
 )
 

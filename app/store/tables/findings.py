@@ -17,6 +17,7 @@ repo_states = sa.Table(
     optional("listing", Document(Listing)),
     optional("listed_at", Time),
     optional("onboarded_at", Time),
+    optional("removed_at", Time),  # when the App was taken off it
 )
 
 pull_states = sa.Table(
@@ -43,6 +44,9 @@ findings = sa.Table(
     required("signature"),  # a digest; empty when the cause is generic
     required("machine_fault", sa.Boolean),
     required("failed_at", Time),
+    required("words", Strings, "'{}'"),
+    sa.Index("findings_by_time", "repo_id", "failed_at"),
+    sa.Index("findings_by_words", "words", postgresql_using="gin"),
     sa.Index("findings_by_signature", "repo_id", "signature", "failed_at"),
     sa.Index("machine_faults", "repo_id", "failed_at", postgresql_where=sa.text("machine_fault")),
 )

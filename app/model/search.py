@@ -1,0 +1,16 @@
+"""The words by which a failure can be found."""
+
+import re
+
+from app.model.diagnosis import Diagnosis
+
+MOST_WORDS = 200
+_WORD = re.compile(r"[^\W_]{1,60}")
+
+
+def words_in(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_WORD.findall(text.lower())))[:MOST_WORDS]
+
+
+def words_of(diagnosis: Diagnosis | None) -> tuple[str, ...]:
+    return words_in(" ".join((diagnosis.headline, *diagnosis.tests))) if diagnosis else ()
