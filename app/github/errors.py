@@ -26,6 +26,10 @@ class Unavailable(GitHubError):
         self.retry_after = retry_after
 
 
+class Rejected(Unavailable):
+    """GitHub does not accept the credentials."""
+
+
 class Unanswered(Unavailable):
     """No reply came, so GitHub may still be working on the request."""
 

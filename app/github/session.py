@@ -13,7 +13,7 @@ from githubkit.auth import BaseAuthStrategy
 from githubkit.cache import MemCacheStrategy
 from githubkit.exception import RateLimitExceeded, RequestError, RequestFailed
 
-from app.github.errors import Refused, TooLarge, Unanswered, Unavailable
+from app.github.errors import Refused, Rejected, TooLarge, Unanswered, Unavailable
 from app.model.allowance import Allowance
 
 API_VERSION = "2022-11-28"
@@ -65,8 +65,14 @@ class Session:
                 return None
             raise
 
-    async def write(self, method: str, path: str, body: Mapping[str, object] | None = None) -> Json:
-        return _json(await self._send(method, path, json=body))
+    async def write(
+        self,
+        method: str,
+        path: str,
+        body: Mapping[str, object] | None = None,
+        accept: str | None = None,
+    ) -> Json:
+        return _json(await self._send(method, path, accept, json=body))
 
     async def each(
         self, path: str, under: str | None = None, most: int = 3000, **query: object
@@ -142,7 +148,7 @@ class Session:
                 if refusal.status != 401:
                     raise
                 if last_try:
-                    raise Unavailable(f"GitHub rejects our credentials: {refusal.reason}") from None
+                    raise Rejected(f"GitHub rejects our credentials: {refusal.reason}") from None
                 await self._tokens.acleanup()  # The token ended early.
         raise AssertionError("unreachable")
 

@@ -7,6 +7,7 @@ from app.model.ci import Check, Conclusion, Job, Run, Status
 from app.model.tasks import CollectRun, ReadLog, Reconcile, Task, WatchWaived
 from app.store import landings, merges, pulls, queue, stacks
 from app.store.database import Connection
+from app.store.pages import news
 from app.store.queue import Pace
 
 # Older pull requests are not looked at again only because base has moved.
@@ -32,6 +33,7 @@ async def affected_by(
     connection: Connection, repo_id: int, sha: str, run: Run | None, pace: Pace
 ) -> None:
     """Queue a look at the pull requests whose head, or whose base, has something new."""
+    await news.note(connection, repo_id, sha)
     numbers = [number for _, _, number in await _tested_on(connection, [(repo_id, sha)])]
     await queue.add(connection, *(Reconcile(repo_id, number) for number in numbers), pace=pace)
     if run and run.of_branch:

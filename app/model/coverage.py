@@ -18,6 +18,14 @@ class Totals:
     partials: int = 0
     misses: int = 0
 
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(
+            self.files + other.files,
+            self.hits + other.hits,
+            self.partials + other.partials,
+            self.misses + other.misses,
+        )
+
     @property
     def lines(self) -> int:
         return self.hits + self.partials + self.misses

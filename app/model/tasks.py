@@ -21,6 +21,11 @@ class Prune(Task):
 
 
 @dataclass(frozen=True)
+class Summarise(Task):
+    """Bring what the pages read up to date."""
+
+
+@dataclass(frozen=True)
 class RepoTask(Task):
     repo_id: int
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from app.analysis.commands import read_command
 from app.github.app import GitHubApp
 from app.github.repo import RepoApi
+from app.github.sign_in import SignIn
 from app.model.commands import Command
 from app.model.facts import Comment, Repository
 from app.model.policy import Policy
@@ -27,6 +28,8 @@ class Services:
     # Both are None until the App has been set up.
     github: GitHubApp | None = None
     webhook_secret: bytes | None = None
+    sign_in: SignIn | None = None
+    shadow: bool = False  # Judge, and write nothing to GitHub.
 
     @property
     def app_id(self) -> int | None:

@@ -7,6 +7,7 @@ from typing import Any
 from app.github.errors import Unavailable
 from app.intake import change, collect, logs, notices, onboard, settings, sweep
 from app.intake.prune import prune
+from app.intake.summarise import summarise
 from app.intake.uploads.reading import read_stored_upload
 from app.model import tasks
 from app.model.tasks import RepoTask, Task
@@ -17,6 +18,7 @@ from app.publish.merging.watch import watch_waived
 _OF_THE_APP: dict[type[Task], Callable[[Services, Any], Awaitable[None]]] = {
     tasks.Sweep: sweep.sweep,
     tasks.Prune: prune,
+    tasks.Summarise: summarise,
     tasks.Onboard: onboard.onboard,
 }
 _OF_A_REPO: dict[type[Task], Callable[[Repo, Any], Awaitable[None]]] = {

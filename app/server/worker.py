@@ -24,7 +24,11 @@ from app.store.database import is_outage
 log = structlog.get_logger()
 
 CONCURRENCY = 8
-PERIODS = {tasks.Sweep(): timedelta(minutes=1), tasks.Prune(): timedelta(hours=6)}
+PERIODS = {
+    tasks.Summarise(): timedelta(minutes=1),
+    tasks.Sweep(): timedelta(minutes=1),
+    tasks.Prune(): timedelta(hours=6),
+}
 LONGEST_BACKOFF = timedelta(minutes=10)
 # An outage may last a day. Any other error will hardly mend itself.
 MOST_FAILURES_IN_AN_OUTAGE = 150

@@ -25,6 +25,7 @@ from app.verdict.coverage import Comparison
 # Content that is still in use is marked so this often, which keeps it from being pruned.
 TOUCH_EVERY = timedelta(days=7)
 _MOST_FILES_IN_A_NODE = 16
+_PARTS = 8
 
 
 async def save(connection: Connection, record: CoverageRecord, files: Files) -> None:
@@ -86,6 +87,28 @@ async def files_of(
     }
 
 
+async def file_in(
+    connection: Connection, repo_id: int, trees: Collection[bytes], path: str
+) -> dict[bytes, Files]:
+    """The trees cut down to one file, without reading the others."""
+    leaves: dict[bytes, bytes] = {}
+    places, depth = {(tree, tree) for tree in trees}, 0
+    while places:
+        nodes = await _blobs(connection, repo_id, {digest for _, digest in places})
+        below = set()
+        for tree, digest in places:
+            node = orjson.loads(nodes[digest])
+            if isinstance(node, list):
+                # Empty parts are left out of a node, so only a full one can be indexed.
+                children = [node[_part(path, depth)]] if len(node) == _PARTS else node
+                below |= {(tree, bytes.fromhex(child)) for child in children}
+            elif path in node:
+                leaves[tree] = bytes.fromhex(node[path])
+        places, depth = below, depth + 1
+    found = await _blobs(connection, repo_id, set(leaves.values()))
+    return {tree: {path: FileCoverage.from_bytes(found[leaf])} for tree, leaf in leaves.items()}
+
+
 async def last_comparison(
     connection: Connection, pull: PullRequest, inputs: str
 ) -> Comparison | None:
@@ -117,10 +140,14 @@ def _tree(files: Files, blobs: dict[bytes, bytes]) -> bytes:
             return put(orjson.dumps(leaves, option=orjson.OPT_SORT_KEYS))
         parts: dict[int, dict[str, str]] = defaultdict(dict)
         for path, leaf in leaves.items():
-            parts[_digest(path.encode())[depth] % 8][path] = leaf
+            parts[_part(path, depth)][path] = leaf
         return put(orjson.dumps([node(parts[part], depth + 1).hex() for part in sorted(parts)]))
 
     return node({path: put(coverage.to_bytes()).hex() for path, coverage in files.items()}, 0)
+
+
+def _part(path: str, depth: int) -> int:
+    return _digest(path.encode())[depth] % _PARTS
 
 
 def _digest(content: bytes) -> bytes:

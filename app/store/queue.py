@@ -12,7 +12,7 @@ from typing import Any
 import orjson
 import sqlalchemy as sa
 
-from app.model.tasks import Prune, Sweep, Task
+from app.model.tasks import Prune, Summarise, Sweep, Task
 from app.store.database import Connection
 
 TASK_NAME = "warpwatch"
@@ -33,7 +33,7 @@ HOURLY = Pace(-10, timedelta(hours=1))
 FAIR_SHARE = 25
 _SET_BACK = 1000
 # These always have a twin waiting.
-_PERIODIC = [Sweep().key, Prune().key]
+_PERIODIC = [Sweep().key, Prune().key, Summarise().key]
 
 _ADD = sa.text("""
     INSERT INTO procrastinate_jobs AS job

@@ -19,6 +19,7 @@ from app.store.tables.reports import (
     coverage_reports,
     test_reports,
 )
+from app.store.tables.summaries import coverage_points, pool_days, runner_days, verdicts
 from app.store.tables.uploads import upload_chunks, uploads
 
 BATCH = 1000
@@ -66,6 +67,10 @@ def _old_rows(now: datetime, cutoff: datetime) -> dict[sa.Table, sa.ColumnElemen
         collections: without(runs, collections.c.run_id),
         changes: of_old_pull(changes),
         coverage_comparisons: of_old_pull(coverage_comparisons),
+        verdicts: of_old_pull(verdicts),
+        runner_days: runner_days.c.day < cutoff.date(),
+        pool_days: pool_days.c.day < cutoff.date(),
+        coverage_points: coverage_points.c.created_at < cutoff,
         coverage_reports: coverage_reports.c.created_at < cutoff,
         coverage_blobs: coverage_blobs.c.used_at < cutoff - TOUCH_EVERY,
         uploads: uploads.c.created_at < cutoff,

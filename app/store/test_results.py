@@ -38,7 +38,7 @@ class Origin:
 
 
 async def save(connection: Connection, origin: Origin, results: Sequence[TestResult]) -> None:
-    digests = [_digest(result.id) for result in results]
+    digests = [digest_of(result.id) for result in results]
     names = {digest: result.id for digest, result in zip(digests, results, strict=True)}
     numbers = await _numbers(connection, origin.repo_id, names)
     by_outcome: dict[Outcome, BitMap] = defaultdict(BitMap)
@@ -71,7 +71,7 @@ async def to_compare(
     base = next((sha for sha in base_shas if sha in reported), "")
     on_base = await load_all(connection, TestReport, ours.where(test_reports.c.head_sha == base))
     lost = _ran(r for r in on_base if r.on_gpu) - _ran(r for r in on_head if r.on_gpu)
-    names = await _names(connection, repo_id, lost | (_ran(on_head) - _ran(on_base)))
+    names = await names_of(connection, repo_id, lost | (_ran(on_head) - _ran(on_base)))
     return TestReports(tuple(on_head), tuple(on_base), names)
 
 
@@ -87,10 +87,10 @@ async def records(
         wanted = BitMap().union(*(row.failed | row.flaky | row.timed for row in rows))
     else:
         named = sa.select(tests.c.number).where(
-            tests.c.repo_id == repo_id, tests.c.digest == _digest(only)
+            tests.c.repo_id == repo_id, tests.c.digest == digest_of(only)
         )
         wanted = BitMap(await connection.scalars(named))
-    names = await _names(connection, repo_id, wanted)
+    names = await names_of(connection, repo_id, wanted)
     by_hardware = defaultdict(list)
     for row in rows:
         by_hardware[row.hardware].append(row)
@@ -125,11 +125,11 @@ def _ran(reports: Iterable[TestReport]) -> BitMap:
     return BitMap().union(*(report.ran for report in reports))
 
 
-def _digest(test_id: str) -> bytes:
+def digest_of(test_id: str) -> bytes:
     return hashlib.blake2b(canonical_id(test_id).encode(), digest_size=16).digest()
 
 
-async def _names(connection: Connection, repo_id: int, numbers: Iterable[int]) -> dict[int, str]:
+async def names_of(connection: Connection, repo_id: int, numbers: Iterable[int]) -> dict[int, str]:
     wanted = tests.c.number == sa.any_(sa.literal(list(numbers), sa.ARRAY(sa.Integer)))
     rows = await connection.execute(tests.select().where(tests.c.repo_id == repo_id, wanted))
     return {row.number: row.name for row in rows}

@@ -25,13 +25,20 @@ def uses_gpu(slot: Slot, policy: JobPolicy) -> bool:
     job = slot.job
     if names_job(policy.not_gpu, job.workflow, job.name):
         return False
-    if names_job(policy.gpu, job.workflow, job.name) or looks_like_gpu(job.name, job.hardware):
+    if is_gpu_job(policy, job.workflow, job.name, job.hardware):
         return True
     return any(
         (e.reported.manifest and e.reported.manifest.devices)
         or (e.diagnosis and e.diagnosis.uses_gpu)
         for e in slot.executions
     )
+
+
+def is_gpu_job(policy: JobPolicy, workflow: str, name: str, hardware: str) -> bool:
+    """By its names alone."""
+    if names_job(policy.not_gpu, workflow, name):
+        return False
+    return names_job(policy.gpu, workflow, name) or looks_like_gpu(name, hardware)
 
 
 def looks_like_gpu(name: str, hardware: str) -> bool:

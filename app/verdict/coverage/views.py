@@ -10,6 +10,18 @@ from app.verdict.coverage.moving import moved
 from app.verdict.coverage.unsteady import unsteady_lines
 
 
+def in_scope(files: Files, flags: Sequence[str], settings: CodecovSettings) -> Files:
+    """Drop ignored files, and those that none of a shard's flags is about."""
+    counted, scopes = settings.paths, [settings.flag(flag).paths for flag in flags]
+    if not (counted or any(scopes)):
+        return files
+    return {
+        path: coverage
+        for path, coverage in files.items()
+        if path in counted and (not scopes or any(path in scope for scope in scopes))
+    }
+
+
 class Views:
     def __init__(
         self,
@@ -52,14 +64,6 @@ class Views:
         return self._by_flags[flags]
 
     def _in_scope(self, shard: Shard, files: Files) -> Shard:
-        """Drop ignored files, and those that none of the shard's flags is about."""
-        counted = self.settings.paths
-        scopes = [self.settings.flag(flag).paths for flag in shard.flags]
-        if counted or any(scopes):
-            files = {
-                path: coverage
-                for path, coverage in files.items()
-                if path in counted and (not scopes or any(path in scope for scope in scopes))
-            }
+        files = in_scope(files, shard.flags, self.settings)
         # A report that maps to no file has measured nothing, which is not the same as zero.
         return replace(shard, files=files, incomplete=shard.incomplete or not shard.files)

@@ -1,0 +1,91 @@
+"""Brings the summaries behind the pages up to date with the commits that have news."""
+
+import asyncio
+from collections.abc import Collection
+from datetime import timedelta
+from functools import partial
+
+from app.model.coverage import Totals, merge, totals
+from app.model.facts import Repository
+from app.model.settings import RepoSettings
+from app.model.tasks import Summarise
+from app.publish.context import Services
+from app.store import coverage, repos
+from app.store.pages import coverage as trend
+from app.store.pages import days, news, tests
+from app.verdict.coverage.views import in_scope
+from app.verdict.coverage_trend import newest_whole, trusted_on, with_gaps
+from app.verdict.gpu_jobs import is_gpu_job
+
+TEST_WINDOW = timedelta(days=14)
+
+
+async def summarise(services: Services, task: Summarise) -> None:
+    async with services.database.transaction() as connection:
+        repo_ids = await news.repos_with_news(connection)
+    for repo_id in repo_ids:
+        async with services.database.transaction() as connection:
+            noted = await news.oldest(connection, repo_id)
+            known = await repos.get(connection, repo_id)
+        if known:
+            settings = known.settings or RepoSettings()
+            await _bring_up_to_date(services, known.repository, settings, set(noted.values()))
+        async with services.database.transaction() as connection:
+            await news.forget(connection, list(noted))
+
+
+async def _bring_up_to_date(
+    services: Services, repository: Repository, settings: RepoSettings, shas: Collection[str]
+) -> None:
+    async with services.database.transaction() as connection:
+        touched = await days.touched_by(connection, repository.id, shas)
+        on_trunk = await trend.on_default_branch(connection, repository, shas)
+    uses_gpu = partial(is_gpu_job, settings.policy.jobs)
+    for day in touched:
+        async with services.database.transaction() as connection:
+            await days.sum_up(connection, repository.id, day, uses_gpu)
+    if on_trunk:
+        since = services.now() - TEST_WINDOW
+        async with services.database.transaction() as connection:
+            ranked = await tests.rank(connection, repository.id, repository.default_branch, since)
+            await tests.keep(connection, repository.id, ranked)
+        await _coverage(services, repository, settings, on_trunk)
+
+
+async def _coverage(
+    services: Services, repository: Repository, settings: RepoSettings, shas: Collection[str]
+) -> None:
+    for sha in shas:
+        files, shards = await _measure(services, repository.id, settings, sha)
+        if files:
+            async with services.database.transaction() as connection:
+                whole = sum(files.values(), Totals())
+                await trend.keep_point(
+                    connection, repository.id, sha, whole, shards, services.now()
+                )
+    async with services.database.transaction() as connection:
+        points = with_gaps(await trend.points(connection, repository))
+        kept = await trend.commit_of_files(connection, repository.id)
+    if points and ((sha := (newest_whole(points) or points[-1]).sha) != kept or sha in shas):
+        files, _ = await _measure(services, repository.id, settings, sha)
+        async with services.database.transaction() as connection:
+            await trend.keep_files(connection, repository.id, sha, files)
+
+
+async def _measure(
+    services: Services, repo_id: int, settings: RepoSettings, sha: str
+) -> tuple[dict[str, Totals], dict[str, bool]]:
+    """Each file's totals, and whether each shard was cut short."""
+    async with services.database.transaction() as connection:
+        chosen = trusted_on(await coverage.records_on(connection, repo_id, [sha]), sha)
+        trees = await coverage.files_of(connection, repo_id, chosen.trees)
+
+    def merged() -> tuple[dict[str, Totals], dict[str, bool]]:
+        shards = chosen.shards(chosen.base, trees)
+        files = merge(in_scope(shard.files, shard.flags, settings.codecov) for shard in shards)
+        return (
+            {path: totals([lines]) for path, lines in files.items()},
+            {shard.name: shard.incomplete or not shard.files for shard in shards},
+        )
+
+    return await asyncio.to_thread(merged)

@@ -1,0 +1,1 @@
+"""What the pages read, and the summaries that keep it quick."""

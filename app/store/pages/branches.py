@@ -1,0 +1,134 @@
+"""Repositories, a branch's commits, and their jobs."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from app.model.ci import BRANCH_EVENTS
+from app.model.facts import Commit, Repository
+from app.model.landings import Landing
+from app.store.database import Connection, load_all, load_one
+from app.store.results import is_base_run
+from app.store.tables.facts import checks, commits, jobs, pulls, repositories, runs
+from app.store.tables.findings import findings, repo_states
+from app.store.tables.merging import landings
+
+MOST_BRANCHES = 20
+
+
+class Outcome(NamedTuple):
+    """The little of a job that a grid needs. There are thousands on a page."""
+
+    sha: str
+    workflow: str
+    family: str
+    name: str
+    id: int
+    run_id: int
+    state: str  # its conclusion, or else its status
+
+
+@dataclass(frozen=True)
+class Cause:
+    headline: str | None
+    machine_fault: bool
+
+
+async def visible(
+    connection: Connection, private_ids: Collection[int], rows: slice
+) -> list[Repository]:
+    allowed = repositories.c.id == sa.any_(sa.literal(list(private_ids), sa.ARRAY(sa.BigInteger)))
+    query = (
+        sa.select(repositories)
+        .join(repo_states, repo_states.c.repo_id == repositories.c.id)
+        .where(repo_states.c.installation_id.is_not(None), ~repositories.c.private | allowed)
+        .order_by(sa.func.lower(repositories.c.full_name))
+    )
+    return await load_all(connection, Repository, query.slice(rows.start, rows.stop))
+
+
+async def with_runs(connection: Connection, repo_id: int, since: datetime) -> list[str]:
+    """Branches that were pushed to, and tested, lately."""
+    query = (
+        sa.select(runs.c.head_branch)
+        .where(runs.c.repo_id == repo_id, runs.c.created_at >= since)
+        .where(runs.c.event.in_(BRANCH_EVENTS), ~runs.c.from_fork)
+        .group_by(runs.c.head_branch)
+        .order_by(sa.func.count().desc())
+    )
+    return list(await connection.scalars(query.limit(MOST_BRANCHES)))
+
+
+async def commits_of(
+    connection: Connection, repo_id: int, branch: str, rows: slice
+) -> list[Commit]:
+    query = commits.select().where(commits.c.repo_id == repo_id, commits.c.branch == branch)
+    query = query.order_by(commits.c.pushed_at.desc(), commits.c.position.desc())
+    return await load_all(connection, Commit, query.slice(rows.start, rows.stop))
+
+
+async def commit(connection: Connection, repository: Repository, sha: str) -> Commit | None:
+    """On the default branch, or on one that ran CI for it."""
+    tested = sa.select(runs.c.head_branch).where(
+        runs.c.repo_id == repository.id, runs.c.head_sha == sha
+    )
+    names = [repository.default_branch, *await connection.scalars(tested.distinct())]
+    query = commits.select().where(
+        commits.c.repo_id == repository.id, commits.c.branch.in_(names), commits.c.sha == sha
+    )
+    return await load_one(connection, Commit, query.order_by(commits.c.branch != names[0]))
+
+
+async def outcomes(
+    connection: Connection, repo_id: int, branch: str, shas: Collection[str]
+) -> list[Outcome]:
+    """Of the branch's own runs, oldest first, and then of other CI systems."""
+    own = sa.select(runs.c.id).where(
+        runs.c.repo_id == repo_id, runs.c.head_sha.in_(shas), is_base_run(branch)
+    )
+    of_jobs = (
+        sa.select(
+            *(jobs.c[it] for it in ("head_sha", "workflow", "family", "name", "id", "run_id"))
+        )
+        .add_columns(_state(jobs))
+        .where(jobs.c.repo_id == repo_id, jobs.c.head_sha.in_(shas), ~jobs.c.clone)
+        .order_by(jobs.c.run_id, jobs.c.attempt, jobs.c.id)
+    )
+    of_checks = sa.select(checks.c.head_sha, checks.c.name, _state(checks)).where(
+        checks.c.repo_id == repo_id, checks.c.head_sha.in_(shas)
+    )
+    own_runs = set(await connection.scalars(own))
+    found = map(Outcome._make, (await connection.execute(of_jobs)).all())
+    return [each for each in found if each.run_id in own_runs] + [
+        Outcome(sha, "", name, name, 0, 0, state)
+        for sha, name, state in await connection.execute(of_checks)
+    ]
+
+
+def _state(table: sa.Table) -> sa.ColumnElement[str]:
+    return sa.cast(sa.func.coalesce(table.c.conclusion, table.c.status), sa.Text)
+
+
+async def causes(connection: Connection, job_ids: Collection[int]) -> dict[int, Cause]:
+    wanted = findings.c.job_id == sa.any_(sa.literal(list(job_ids), sa.ARRAY(sa.BigInteger)))
+    headline = findings.c.finding["diagnosis"]["headline"].astext
+    query = sa.select(findings.c.job_id, headline, findings.c.machine_fault).where(wanted)
+    return {job_id: Cause(*cause) for job_id, *cause in await connection.execute(query)}
+
+
+async def landed(connection: Connection, repo_id: int, shas: Collection[str]) -> dict[str, Landing]:
+    query = sa.select(landings.c.commit, landings.c.landing).where(
+        landings.c.repo_id == repo_id, landings.c.commit.in_(shas), landings.c.confirmed
+    )
+    return {sha: landing for sha, landing in await connection.execute(query)}
+
+
+async def merged(connection: Connection, repo_id: int, shas: Collection[str]) -> dict[str, int]:
+    """The pull request that each commit came from."""
+    query = sa.select(pulls.c.merged_as, pulls.c.number).where(
+        pulls.c.repo_id == repo_id, pulls.c.merged_as.in_(shas)
+    )
+    return {sha: number for sha, number in await connection.execute(query)}

@@ -1,0 +1,92 @@
+"""Lists of pull requests and of their pushes, each with its verdict's first line."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from app.model.check_runs import Light
+from app.store.database import Connection, load_all
+from app.store.pulls import of_pull
+from app.store.tables.facts import heads, pulls
+from app.store.tables.merging import landings
+from app.store.tables.summaries import verdicts
+
+MOST_PUSHES = 100
+
+
+@dataclass(frozen=True)
+class ListedPull:
+    number: int
+    title: str
+    author: str
+    url: str
+    open: bool
+    draft: bool
+    merged: bool
+    head_sha: str
+    head_ref: str
+    base_ref: str
+    updated_at: datetime
+    light: Light | None
+    headline: str | None
+
+
+@dataclass(frozen=True)
+class Push:
+    sha: str
+    at: datetime
+    light: Light | None
+    headline: str | None
+
+
+def _listed(repo_id: int) -> sa.Select[tuple[object, ...]]:
+    same = ("repo_id", "number")
+    # A stack that we pushed ourselves is only closed, as far as GitHub knows.
+    pushed = sa.exists().where(
+        *(landings.c[it] == pulls.c[it] for it in same), landings.c.confirmed
+    )
+    merged = pulls.c.merged_as.is_not(None) | (~pulls.c.open & pushed)
+    own = (pulls.c[it] for it in ListedPull.__dataclass_fields__ if it in pulls.c)
+    return (
+        sa.select(*own, merged.label("merged"), verdicts.c.light, verdicts.c.headline)
+        .outerjoin(
+            verdicts, sa.and_(*(verdicts.c[it] == pulls.c[it] for it in (*same, "head_sha")))
+        )
+        .where(pulls.c.repo_id == repo_id)
+    )
+
+
+async def listed(
+    connection: Connection, repo_id: int, rows: slice, *, is_open: bool
+) -> list[ListedPull]:
+    query = _listed(repo_id).where(pulls.c.open == is_open).order_by(pulls.c.updated_at.desc())
+    return await load_all(connection, ListedPull, query.slice(rows.start, rows.stop))
+
+
+async def numbered(connection: Connection, repo_id: int, number: int) -> ListedPull | None:
+    query = _listed(repo_id).where(pulls.c.number == number)
+    return next(iter(await load_all(connection, ListedPull, query)), None)
+
+
+async def having(connection: Connection, repo_id: int, sha: str) -> int | None:
+    """The first pull request whose head this commit was."""
+    query = sa.select(sa.func.min(heads.c.number))
+    number: int | None = await connection.scalar(
+        query.where(heads.c.repo_id == repo_id, heads.c.sha == sha)
+    )
+    return number
+
+
+async def pushes(connection: Connection, repo_id: int, number: int) -> list[Push]:
+    """Newest first."""
+    at = sa.func.min(heads.c.at).label("at")
+    judged = of_pull(verdicts, repo_id, number) & (verdicts.c.head_sha == heads.c.sha)
+    query = (
+        sa.select(heads.c.sha, at, verdicts.c.light, verdicts.c.headline)
+        .outerjoin_from(heads, verdicts, judged)
+        .where(of_pull(heads, repo_id, number))
+        .group_by(heads.c.sha, verdicts.c.light, verdicts.c.headline)
+        .order_by(at.desc())
+    )
+    return await load_all(connection, Push, query.limit(MOST_PUSHES))

@@ -1,0 +1,155 @@
+"""The flakiest and slowest tests, and one test's results."""
+
+import struct
+from array import array
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+from pyroaring import BitMap
+
+from app.model.ci import Conclusion
+from app.model.summaries import TestStanding
+from app.model.test_reports import TestReport
+from app.store import test_results
+from app.store.database import Connection, load, load_all
+from app.store.results import RUN_OF_JOB, is_base_run
+from app.store.tables.facts import jobs, runs
+from app.store.tables.findings import findings
+from app.store.tables.reports import test_reports, tests
+from app.store.tables.summaries import test_standings
+from app.verdict.standings import TestTally
+
+MOST_REPORTS = 10_000
+MOST_TIMED_REPORTS = 300
+MOST_FLAKY_LOGS = 5000
+_AT_ONCE = {"yield_per": 100}
+_OUTCOMES = ("flaky", "failed", "passed", "skipped")
+
+_report = test_reports.c
+
+
+@dataclass(frozen=True)
+class TestRun:
+    __test__ = False
+
+    head_sha: str
+    job_id: int | None
+    hardware: str
+    outcome: str
+    seconds: float | None
+    at: datetime
+
+
+@dataclass(frozen=True)
+class TestCounts:
+    __test__ = False
+
+    job: str
+    hardware: str
+    passed: int
+    failed: int
+    skipped: int
+    flaky: int
+
+
+async def rank(
+    connection: Connection, repo_id: int, branch: str | None, since: datetime
+) -> list[TestStanding]:
+    """With no branch, the runs of pull requests count too."""
+
+    def newest(*columns: sa.Column[object], most: int = MOST_REPORTS) -> sa.Executable:
+        query = sa.select(*columns).where(_report.repo_id == repo_id, _report.created_at >= since)
+        query = query.where(_report.base_branch == branch) if branch else query
+        return query.order_by(_report.created_at.desc()).limit(most).execution_options(**_AT_ONCE)
+
+    suspects = BitMap()
+    async for failed, flaky in await connection.stream(newest(_report.failed, _report.flaky)):
+        suspects |= failed | flaky
+    tally = TestTally(suspects)
+    if suspects:
+        reports = newest(*(_report[name] for name in TestReport.__dataclass_fields__))
+        async for row in await connection.stream(reports):
+            tally.add(load(TestReport, row))
+    times = newest(_report.hardware, _report.timed, _report.seconds, most=MOST_TIMED_REPORTS)
+    async for hardware, timed, seconds in await connection.stream(times):
+        tally.add_times(hardware, zip(array("f", seconds), timed, strict=True))
+    names = await test_results.names_of(connection, repo_id, tally.numbers())
+    return tally.standings(names, await _flakes_in_logs(connection, repo_id, branch, since))
+
+
+async def _flakes_in_logs(
+    connection: Connection, repo_id: int, branch: str | None, since: datetime
+) -> list[tuple[str, str, str]]:
+    later = jobs.alias()
+    passed_later = sa.exists().where(
+        *(later.c[name] == jobs.c[name] for name in ("repo_id", "head_sha", "run_id", "name")),
+        later.c.attempt > jobs.c.attempt,
+        later.c.conclusion == Conclusion.PASSED,
+    )
+    query = (
+        sa.select(findings.c.finding["diagnosis"]["tests"], jobs.c.hardware, jobs.c.head_sha)
+        .join_from(findings, jobs, jobs.c.id == findings.c.job_id)
+        .join(runs, RUN_OF_JOB)
+        .where(findings.c.repo_id == repo_id, findings.c.failed_at >= since)
+        .where(
+            ~findings.c.machine_fault, passed_later, is_base_run(branch) if branch else sa.true()
+        )
+        .order_by(findings.c.failed_at.desc())
+    )
+    rows = await connection.execute(query.limit(MOST_FLAKY_LOGS))
+    return [(name, hardware, sha) for names, hardware, sha in rows for name in names or ()]
+
+
+async def keep(connection: Connection, repo_id: int, ranked: Sequence[TestStanding]) -> None:
+    await connection.execute(test_standings.delete().where(test_standings.c.repo_id == repo_id))
+    if rows := [{"position": n, **asdict(each)} for n, each in enumerate(ranked)]:
+        await connection.execute(test_standings.insert().values(repo_id=repo_id), rows)
+
+
+async def standings(
+    connection: Connection, repo_id: int, rows: slice, *, flaky: bool
+) -> list[TestStanding]:
+    table = test_standings.c
+    query = test_standings.select().where(table.repo_id == repo_id, (table.flakes > 0) == flaky)
+    query = query.order_by(table.position).slice(rows.start, rows.stop)
+    return await load_all(connection, TestStanding, query)
+
+
+async def history(
+    connection: Connection, repo_id: int, branch: str, name: str, reports: slice
+) -> tuple[list[TestRun], int]:
+    """Its results among these of the branch's reports, newest first, and how many were read."""
+    named = tests.c.repo_id == repo_id, tests.c.digest == test_results.digest_of(name)
+    number = await connection.scalar(sa.select(tests.c.number).where(*named))
+    if number is None:
+        return [], 0
+    query = test_reports.select().where(_report.repo_id == repo_id, _report.base_branch == branch)
+    query = query.order_by(_report.created_at.desc()).slice(reports.start, reports.stop)
+    rows = (await connection.execute(query)).all()
+    found = [
+        TestRun(row.head_sha, row.job_id, row.hardware, outcome, _time(row, number), row.created_at)
+        for row in rows
+        if (outcome := next((it for it in _OUTCOMES if number in getattr(row, it)), None))
+    ]
+    return found, len(rows)
+
+
+def _time(report: sa.Row[tuple[object, ...]], number: int) -> float | None:
+    if number not in report.timed:
+        return None
+    return float(struct.unpack_from("f", report.seconds, 4 * (report.timed.rank(number) - 1))[0])
+
+
+async def counts_on(connection: Connection, repo_id: int, sha: str, most: int) -> list[TestCounts]:
+    job = sa.func.coalesce(jobs.c.name, _report.family)
+    outcomes = (_report[name] for name in ("passed", "failed", "skipped", "flaky"))
+    query = (
+        sa.select(job, _report.hardware, *outcomes)
+        .outerjoin_from(test_reports, jobs, jobs.c.id == _report.job_id)
+        .where(_report.repo_id == repo_id, _report.head_sha == sha)
+        .order_by(job, _report.created_at)
+    )
+    rows = await connection.execute(query.limit(most))
+    return [TestCounts(name, hardware, *map(len, sets)) for name, hardware, *sets in rows]

@@ -1,0 +1,98 @@
+"""Ranks tests and runners by their records."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from math import sqrt
+from statistics import median
+
+from pyroaring import AbstractBitMap, BitMap
+
+from app.analysis.logs.names import canonical_id
+from app.model.summaries import RunnerRecord, TestStanding
+from app.model.test_reports import TestReport
+
+MOST_RANKED = 500
+TIMINGS = 5  # the newest, of which the median counts
+LEAST_SUSPICIOUS_FAILURES = 3
+
+OnHardware = tuple[int, str]  # a test's number, and runner labels
+
+
+def fails_more_than_peers(record: RunnerRecord) -> bool:
+    """By three standard deviations of a count of rare events, so that bad luck is not enough."""
+    expected, failures = record.expected_failures, record.compared_failures
+    return failures >= LEAST_SUSPICIOUS_FAILURES and failures > expected + 3 * sqrt(expected)
+
+
+class TestTally:
+    """Takes reports one at a time, newest first, and keeps only what concerns suspects."""
+
+    __test__ = False
+
+    def __init__(self, suspects: AbstractBitMap) -> None:
+        self._suspects = BitMap(suspects)
+        self._passed: dict[tuple[str, str, str], BitMap] = defaultdict(BitMap)
+        self._failed: dict[tuple[str, str, str], BitMap] = defaultdict(BitMap)
+        self._seconds: dict[OnHardware, list[float]] = defaultdict(list)
+
+    def add(self, report: TestReport) -> None:
+        on = report.hardware, report.head_sha, report.family
+        self._passed[on] |= self._suspects & (report.passed | report.flaky)
+        self._failed[on] |= self._suspects & (report.failed | report.flaky)
+
+    def add_times(self, hardware: str, seconds: Iterable[tuple[float, int]]) -> None:
+        for taken, number in heapq.nlargest(MOST_RANKED, seconds):
+            if len(known := self._seconds[number, hardware]) < TIMINGS:
+                known.append(taken)
+
+    def numbers(self) -> set[int]:
+        return {number for number, _ in (*self._flaked(), *self._slowest())}
+
+    def standings(
+        self, names: Mapping[int, str], in_logs: Iterable[tuple[str, str, str]]
+    ) -> list[TestStanding]:
+        """`in_logs` holds (test, hardware, commit) of flakes that a job's log shows."""
+        flaked: dict[tuple[str, str], set[str]] = defaultdict(set)
+        spelled: dict[str, str] = {}
+        for name, hardware, sha in in_logs:
+            flaked[canonical_id(name), hardware].add(sha)
+            spelled[canonical_id(name)] = name
+        reported = self._flaked()
+        for (number, hardware), shas in reported.items():
+            flaked[canonical_id(names[number]), hardware] |= shas
+            spelled.setdefault(canonical_id(names[number]), names[number])
+        ran = {
+            (canonical_id(names[number]), hardware): count
+            for (number, hardware), count in self._commits(BitMap(n for n, _ in reported)).items()
+        }
+        flakiest = [
+            TestStanding(spelled[key[0]], key[1], len(shas), _at_least(ran.get(key), shas), None)
+            for key, shas in sorted(flaked.items(), key=lambda it: (-len(it[1]), it[0]))
+        ]
+        slowest = [
+            TestStanding(names[number], hardware, 0, None, seconds)
+            for (number, hardware), seconds in self._slowest().items()
+        ]
+        return flakiest[:MOST_RANKED] + slowest
+
+    def _flaked(self) -> dict[OnHardware, set[str]]:
+        flaked = defaultdict(set)
+        for on, failed in self._failed.items():
+            for number in failed & self._passed[on]:
+                flaked[number, on[0]].add(on[1])
+        return flaked
+
+    def _commits(self, wanted: BitMap) -> Counter[OnHardware]:
+        ran: dict[tuple[str, str], BitMap] = defaultdict(BitMap)
+        for on, passed in self._passed.items():
+            ran[on[:2]] |= wanted & (passed | self._failed[on])
+        return Counter((it, hardware) for (hardware, _), tests in ran.items() for it in tests)
+
+    def _slowest(self) -> dict[OnHardware, float]:
+        medians = ((median(taken), key) for key, taken in self._seconds.items())
+        return {key: seconds for seconds, key in heapq.nlargest(MOST_RANKED, medians)}
+
+
+def _at_least(commits: int | None, flaked_on: set[str]) -> int | None:
+    return commits and max(commits, len(flaked_on))
