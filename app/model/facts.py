@@ -87,6 +87,7 @@ class Comment:
     created_at: datetime
     pressed_on: str | None = None  # the commit, if this stands for a button or a review
     review_node: str | None = None  # GraphQL's id, if this is a review's body
+    author_id: int | None = None
 
 
 @dataclass(frozen=True)

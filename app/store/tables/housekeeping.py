@@ -1,0 +1,69 @@
+"""Signatures, and what housekeeping remembers of each pull request."""
+
+import sqlalchemy as sa
+
+from app.model.cla import Contributors
+from app.model.internal_diffs import ImportRequest
+from app.store.tables.columns import Document, Id, Strings, Time, key, metadata, optional, required
+
+signatures = sa.Table(
+    "signatures",
+    metadata,
+    key("repo_id"),
+    key("user_id"),
+    key("cla_version", sa.Text),
+    required("login"),
+    required("signed_at", Time),
+    required("agreement"),
+    optional("number", Id),
+    optional("comment_id", Id),
+)
+
+upkeep = sa.Table(
+    "upkeep",
+    metadata,
+    key("repo_id"),
+    key("number"),
+    optional("ended_as"),
+    optional("contributors", Document(Contributors)),
+    optional("labelled_for"),
+    required("settled_labels", Strings, "'{}'"),
+    optional("stale_since", Time),
+    optional("import_request", Document(ImportRequest)),
+    required("deleted_branches", Document(dict[str, str]), "'{}'"),
+)
+
+activities = sa.Table(
+    "activities",
+    metadata,
+    key("repo_id"),
+    key("number"),
+    key("login", sa.Text),
+    required("at", Time),
+    required("version", sa.LargeBinary),
+)
+
+diff_mentions = sa.Table(
+    "diff_mentions",
+    metadata,
+    key("repo_id"),
+    key("number"),
+    key("revision", sa.Text),
+    key("author", sa.Text),
+    required("at", Time),
+    required("version", sa.LargeBinary),
+)
+
+shipments = sa.Table(
+    "shipments",
+    metadata,
+    key("repo_id"),
+    key("sha", sa.Text),
+    key("branch", sa.Text),
+    required("pusher"),
+    required("pushed_at", Time),
+    optional("revision"),
+    required("resolves", Strings),
+    required("undoes", Strings),
+    required("version", sa.LargeBinary),
+)
