@@ -15,25 +15,27 @@ _TYPOGRAPHY = str.maketrans({**dict.fromkeys("“”„«»", '"'), "‘": "'", 
 _ALIASES = {"-h": "help", "--help": "help", "drci": "refresh", "cherrypick": "cherry-pick"}
 _QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre|q|tt|kbd|samp|del|s|strike)[\s>]", re.I)
 # What may stand before the mention: whole sentences, or a word of assent. "Don't" may not.
-_OPENING = r"(?:^|[.!;]\s+|(?:^|[.!;,]\s+)(?:please|thanks|thank you|lgtm|ok|okay)[,:]?\s+)"
+_ASSENT = r"please|thanks|thank you|lgtm|ok|okay|looks (?:good|great)(?: to me)?|approved|ship it"
+_OPENING = rf"(?:^|[.!;]\s+|(?:^|[.!;,]\s+)(?:{_ASSENT})[,:]?\s+)"
 
 
 def read_command(body: str, names: Collection[str]) -> Command | None:
     """The first sentence that starts by addressing the bot under one of its names."""
     bot = rf"@(?:{'|'.join(map(re.escape, names))})(?:\[bot\])?[:,]?\s+(?:please\s+)?"
     mention = re.compile(_OPENING + bot, re.IGNORECASE)
-    for line in map(str.strip, _lines_of_prose(body)):
+    for line in lines_of_prose(body):
         if addressed := mention.search(line):
             command = _parse(line[addressed.end() :].translate(_TYPOGRAPHY).strip())
             if command is not None:
                 return command
-            if addressed.start() == 0:
+            if addressed.start() == 0 and line.startswith("@"):
                 verb = line[addressed.end() :].split()[0][:30]
                 return Mistake(f"there is no command {verb!r}", GRAMMAR["help"].usage)
     return None
 
 
-def _lines_of_prose(body: str) -> Iterator[str]:
+def lines_of_prose(body: str) -> Iterator[str]:
+    """What its author says, as against quotes. A line that is wholly bold or italic is plain."""
     # Without these rules, `*` in a job pattern and `\"` in a reason stay as they were typed.
     markdown = MarkdownIt("commonmark").disable(["emphasis", "escape"])
     quoted = 0
@@ -47,7 +49,8 @@ def _lines_of_prose(body: str) -> Iterator[str]:
             for part in block.children or ():
                 inside = max(0, inside + _opened(part)) if part.type == "html_inline" else inside
                 pieces.append("" if inside or quoted else _as_typed(part))
-            yield from re.sub(r"~~.*?~~", "", "".join(pieces)).split("\n")
+            for line in re.sub(r"~~.*?~~", "", "".join(pieces)).split("\n"):
+                yield re.sub(r"^(\*{1,3}|_{1,3})(.*)\1$", r"\2", line.strip())
 
 
 def _opened(html: Token) -> int:

@@ -21,10 +21,10 @@ class Protections(Routes):
         rules = await self._rulesets(branch)
         if ((await self.session.get(address)).get("protection") or {}).get("enabled"):
             try:
-                rules += _as_rules(await self.session.get(f"{address}/protection"))
+                rules += as_rules(await self.session.get(f"{address}/protection"))
             except Refused:
                 return Protection(unreadable=True)
-        return _combined(rules)
+        return combined(rules)
 
     async def guards(self, branch: str) -> bool:
         """Whether more applies to it than to any branch that people work on."""
@@ -53,7 +53,7 @@ class Protections(Routes):
             raise
 
 
-def _as_rules(classic: Json) -> Iterator[Json]:
+def as_rules(classic: Json) -> Iterator[Json]:
     """Classic protection in the shape of a ruleset."""
 
     def enabled(name: str) -> bool:
@@ -79,7 +79,7 @@ def _as_rules(classic: Json) -> Iterator[Json]:
         yield {"type": "restrictions"}
 
 
-def _combined(rules: list[Json]) -> Protection:
+def combined(rules: list[Json]) -> Protection:
     def values(name: str) -> list[Json]:
         return [value for rule in rules if (value := (rule.get("parameters") or {}).get(name))]
 

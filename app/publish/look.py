@@ -8,7 +8,7 @@ from app.model.stacks import StackView
 from app.publish.context import Repo
 from app.publish.coverage import compare_coverage
 from app.publish.stack_view import view_of
-from app.store import snapshots
+from app.store import landings, snapshots
 from app.verdict.coverage import Comparison, StatusState
 from app.verdict.decide import decide
 
@@ -19,6 +19,7 @@ class Look:
     verdict: Verdict
     coverage: Comparison | None = None
     stack: StackView | None = None
+    landed_as: str | None = None
 
     @property
     def pull(self) -> PullRequest:
@@ -30,6 +31,7 @@ async def look_at(repo: Repo, pull: PullRequest) -> Look:
     async with repo.database.snapshot() as connection:
         stack = await view_of(repo, connection, pull)
         snapshot = await snapshots.load(connection, repo.repository, pull, now, stack)
+        landed_as = await landings.commit_of(connection, pull)
     verdict = decide(snapshot, repo.policy, now)
     coverage = await compare_coverage(repo, snapshot, verdict)
     missed = [
@@ -37,6 +39,5 @@ async def look_at(repo: Repo, pull: PullRequest) -> Look:
         for status in (coverage.statuses if coverage else ())
         if status.state == StatusState.FAILED
     ]
-    return Look(
-        snapshot, replace(verdict, objections=(*verdict.objections, *missed)), coverage, stack
-    )
+    verdict = replace(verdict, objections=(*verdict.objections, *missed))
+    return Look(snapshot, verdict, coverage, stack, landed_as)

@@ -7,6 +7,7 @@ import structlog
 
 from app.github.errors import Refused
 from app.model.facts import Head, PullRequest
+from app.model.housekeeping import UNMERGED
 from app.model.tasks import ReadChange, ReadLog, Reconcile, SyncCommit, Task
 from app.model.triage import Cause
 from app.publish import report
@@ -18,7 +19,8 @@ from app.publish.look import Look, look_at
 from app.publish.merge_groups import report_on_groups
 from app.publish.reruns import act_on_runs
 from app.publish.stack_view import find_fork_point, tell_the_others
-from app.store import commands, facts, pulls, queue
+from app.store import commands, facts, landings, pulls, queue, upkeep
+from app.store.pages import verdicts
 
 log = structlog.get_logger()
 
@@ -30,7 +32,7 @@ async def reconcile(repo: Repo, task: Reconcile) -> None:
     async with repo.database.transaction() as connection:
         orders = await commands.unfinished(connection, repo.id, task.number)
     pull = await _current(repo, task.number, for_sure=bool(orders))
-    if pull is None or not (pull.open or orders):
+    if pull is None or not (pull.open or orders or await _has_just_ended(repo, pull)):
         return await _rest(repo, task.number)
     look = await look_at(repo, pull)
     if await find_fork_point(repo, pull, look.stack):
@@ -40,10 +42,11 @@ async def reconcile(repo: Repo, task: Reconcile) -> None:
     pending = await obey(repo, look, orders)
     if orders:
         look = await look_at(repo, await _current(repo, pull.number) or pull)
-    if await act_on_runs(repo, look):
+    if look.pull.open and await act_on_runs(repo, look):
         look = await look_at(repo, look.pull)
     if look.pull.open and look.snapshot.change:
         await _show(repo, look)
+    await _note_ending(repo, look)
     if look.stack and look.pull.open:
         await tell_the_others(repo, look.pull, look.verdict, look.stack)
     queue_due = await report_on_groups(repo, look) if look.pull.open else None
@@ -74,6 +77,25 @@ async def _current(repo: Repo, number: int, for_sure: bool = False) -> PullReque
     return pull
 
 
+async def _has_just_ended(repo: Repo, pull: PullRequest) -> bool:
+    """A closed pull request gets one last look, and another if it lands after all."""
+    async with repo.database.transaction() as connection:
+        ending = await landings.commit_of(connection, pull) or UNMERGED
+        return (await upkeep.get(connection, repo.id, pull.number)).ended_as != ending
+
+
+async def _note_ending(repo: Repo, look: Look) -> None:
+    pull = look.pull
+    ending = None if pull.open else look.landed_as or UNMERGED
+    async with repo.database.transaction() as connection:
+        if (await upkeep.get(connection, repo.id, pull.number)).ended_as == ending:
+            return
+    if ending:
+        await _show(repo, look)
+    async with repo.database.transaction() as connection:
+        await upkeep.update(connection, repo.id, pull.number, ended_as=ending)
+
+
 def _unread(repo: Repo, look: Look) -> Iterator[Task]:
     if look.snapshot.change is None:
         yield ReadChange(repo.id, look.pull.number)
@@ -83,18 +105,19 @@ def _unread(repo: Repo, look: Look) -> Iterator[Task]:
 
 async def _show(repo: Repo, look: Look) -> None:
     pull, comment = look.pull, KeptComment(repo, look.pull.number, "verdict")
+    shown = report.Report(look, repo.policy, repo.settings.problems, repo.services.public_url)
     async with repo.database.transaction() as connection:
         muted = (await pulls.state(connection, repo.id, pull.number)).muted
-    shown = report.Report(look, repo.policy, repo.settings.problems, repo.services.public_url)
+        await verdicts.keep(connection, repo.id, shown.kept(repo.now()))
     try:
         if muted or repo.policy.comment.opt_out_label.lower() in map(str.lower, pull.labels):
             await comment.remove()
-        elif shown.has_news or await comment.exists():
+        elif (pull.open and shown.has_news) or await comment.exists():
             await comment.show(shown.text, shown.gist)
     except Refused as refusal:
         # A locked conversation takes no comment, and the check run must go out all the same.
         log.warning("comment refused", reason=refusal.reason)
-    for check in shown.check_runs():
+    for check in shown.check_runs() if pull.open or look.landed_as else ():
         await show_check(repo, pull.number, check)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ from app.model.change import place_of
 from app.model.check_runs import Annotation, Button, CheckRun, Light
 from app.model.hazard import Hazard
 from app.model.policy import Policy
+from app.model.summaries import KeptVerdict, Ruling
 from app.publish.look import Look
 from app.publish.markdown import render
 from app.verdict.coverage import Comparison, StatusState
@@ -21,11 +23,7 @@ MOST_ANNOTATIONS = 200
 # How many items each list shows, and how many failures come with an excerpt.
 _DETAIL = ((100, 5), (60, 3), (30, 1), (15, 0), (5, 0), (1, 0))
 _RERUN = Button("Rerun failed jobs", "The same as typing @bot rerun", "rerun")
-_LIGHTS = {
-    StatusState.PASSED: Light.SUCCESS,
-    StatusState.FAILED: Light.FAILURE,
-    StatusState.PENDING: Light.PENDING,
-}
+_LIGHTS = {StatusState.PASSED: Light.SUCCESS, StatusState.FAILED: Light.FAILURE}
 
 
 @dataclass(frozen=True)
@@ -69,14 +67,31 @@ class Report:
             return self.text
         return replace(self, look=replace(self.look, verdict=verdict)).text
 
+    @property
+    def light(self) -> Light:
+        unfinished = self._undecided if self.look.verdict.waiting_for else Light.SUCCESS
+        return Light.FAILURE if self.look.verdict.blocked else unfinished
+
+    @cached_property
+    def headline(self) -> str:
+        return render("comment/headline.md.j2", **self._values).strip()
+
+    def kept(self, now: datetime) -> KeptVerdict:
+        """For the pages."""
+        pull, attributions = self.look.pull, self.look.verdict.attributions
+        rulings = tuple(Ruling(it.failure.job.id, it.cause, it.blocks) for it in attributions)
+        return KeptVerdict(
+            pull.number, pull.head_sha, self.light, self.headline, self.text, rulings, now
+        )
+
     def check_runs(self) -> Iterator[CheckRun]:
         verdict, head = self.look.verdict, self.look.pull.head_sha
-        unfinished = Light.PENDING if verdict.waiting_for else Light.SUCCESS
+        any_red = any(slot.job.red for slot in verdict.slots)
         yield CheckRun(
             "warpwatch",
             head,
-            Light.FAILURE if verdict.blocked else unfinished,
-            title=render("comment/headline.md.j2", **self._values).strip(),
+            self.light,
+            title=self.headline,
             summary=self.text,
             gist=self.gist,
             details_url=self._values["dashboard_url"],
@@ -84,10 +99,15 @@ class Report:
                 Annotation(each.path, each.line, each.line, each.rule, each.advice)
                 for each in self.hazards[:MOST_ANNOTATIONS]
             ),
-            buttons=(_RERUN,) if any(slot.job.red for slot in verdict.slots) else (),
+            buttons=(_RERUN,) if self.look.pull.open and any_red else (),
         )
         if self.look.coverage:
             yield from self._coverage_checks(self.look.coverage)
+
+    @property
+    def _undecided(self) -> Light:
+        """Nothing will look at a merged pull request again, so no check may go on spinning."""
+        return Light.NEUTRAL if self.look.landed_as else Light.PENDING
 
     def _coverage_checks(self, coverage: Comparison) -> Iterator[CheckRun]:
         summary = render("comment/coverage.md.j2", **self._values)
@@ -100,7 +120,7 @@ class Report:
             yield CheckRun(
                 status.name,
                 self.look.pull.head_sha,
-                _LIGHTS[status.state],
+                _LIGHTS.get(status.state, self._undecided),
                 title=status.summary[:255],
                 summary=summary,
                 details_url=self._values["dashboard_url"],
@@ -127,6 +147,7 @@ class Report:
             "coverage": self.look.coverage,
             "stack": self.look.stack,
             "own_state": state_of(snapshot.pull, verdict),
+            "landed_as": self.look.landed_as,
             "settings_problems": self.settings_problems,
             "blob_url": f"{snapshot.repository.url}/blob/{snapshot.pull.head_sha}",
             "dashboard_url": page if self.public_url else None,

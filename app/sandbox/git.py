@@ -1,6 +1,7 @@
 """A real bare git repository."""
 
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,6 +15,11 @@ from app.sandbox.clock import Clock
 Files = Mapping[str, str | bytes | None]  # None deletes a file
 
 _STATUSES = {"A": "added", "D": "removed", "R": "renamed"}
+# A question that names only commit ids always has the same answer, and starting git is slow.
+_TIMELESS = re.compile(
+    r"(?!.* --(all|branches))(diff|log|ls-tree|merge-base|rev-list|rev-parse|show)( -\S+)*"
+    r"( [0-9a-f]{40}(\.\.[0-9a-f]{40}|\^\{\w+\})?)+( --)?"
+)
 
 
 class GitFailed(Exception):
@@ -43,10 +49,20 @@ class Git:
     def __init__(self, path: Path, clock: Clock) -> None:
         self.path = path
         self._clock = clock
+        self._answers: dict[tuple[str, ...], bytes] = {}
         path.mkdir(parents=True)
         self.run("init", "--bare", "--template=")
 
     def run(self, *arguments: str, stdin: bytes = b"", author: str = "github", **env: str) -> bytes:
+        if not _TIMELESS.fullmatch(" ".join(arguments)):
+            return self._run(arguments, stdin, author, env)
+        if arguments not in self._answers:
+            self._answers[arguments] = self._run(arguments, stdin, author, env)
+        return self._answers[arguments]
+
+    def _run(
+        self, arguments: Sequence[str], stdin: bytes, author: str, env: dict[str, str]
+    ) -> bytes:
         identity = {
             "NAME": author,
             "EMAIL": f"{author}@example.invalid",
@@ -68,13 +84,19 @@ class Git:
         return self.run(*arguments, stdin=b"", **options).decode(errors="replace").strip()
 
     def resolve(self, ref: str) -> str | None:
+        if tip := self._loose_tip(ref.removeprefix("refs/heads/")):
+            return tip
         try:
             return self.text("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
         except GitFailed:
             return None
 
     def tip(self, branch: str) -> str:
-        return self.text("rev-parse", "--verify", f"refs/heads/{branch}")
+        return self._loose_tip(branch) or self.text("rev-parse", "--verify", f"refs/heads/{branch}")
+
+    def _loose_tip(self, branch: str) -> str | None:
+        file = self.path / f"refs/heads/{branch}"
+        return file.read_text().strip() if ".." not in branch and os.path.isfile(file) else None
 
     def commit(self, files: Files, parent: str | None, message: str, author: str) -> str:
         entries = [

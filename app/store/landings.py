@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
-from app.model.facts import Commit
+from app.model.facts import Commit, PullRequest
 from app.model.landings import Landing
 from app.store.database import Connection, load_all
 from app.store.tables.facts import commits
@@ -69,6 +69,14 @@ async def in_force(
     """The latest landing of each of these pull requests that has not been reverted."""
     found = await _where(connection, repo_id, _IN_FORCE, landings.c.number.in_(numbers))
     return {each.number: each for each in found}
+
+
+async def commit_of(connection: Connection, pull: PullRequest) -> str | None:
+    """What it was merged as. GitHub shows one that landed by a push as only closed."""
+    if pull.open or pull.merged_as:
+        return pull.merged_as
+    landing = (await in_force(connection, pull.repo_id, [pull.number])).get(pull.number)
+    return landing.commit if landing else None
 
 
 async def around(connection: Connection, landing: Landing) -> tuple[list[str], list[str]]:

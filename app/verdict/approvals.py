@@ -143,7 +143,8 @@ class Approvals:
     @property
     def _knows_every_file(self) -> bool:
         change = self.candidate.snapshot.change
-        return change is not None and change.whole
+        # With no merge base, GitHub could not compare the branches and listed nothing.
+        return change is not None and change.whole and bool(change.merge_base)
 
 
 def _names(reviews: Iterable[Review]) -> tuple[str, ...]:

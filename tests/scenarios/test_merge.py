@@ -4,7 +4,7 @@ from app.sandbox.faults import Fault
 from app.sandbox.state import Protection
 from app.sandbox.workflows import Workflow
 from tests.support.merging import FORCE, MERGES, ask, audit, passing, reply_to, titles, trailers
-from tests.support.stage import answer, failing, quick_job, script
+from tests.support.stage import answer, failing, light, quick_job, says, script
 
 RULES = """\
 - name: Kernels
@@ -32,6 +32,8 @@ async def test_merge_waits_in_one_reply_and_credits_everyone(plain_repo, bot):
     await bot.settle()
 
     assert len(pull.replies) == 1
+    assert says(pull).startswith(f"\n🟣 Merged as {pull.state.merged_as[:7]}\n")
+    assert "1 passed, 0 failed ·" in says(pull)
     assert answer(pull).strip() == f"Merged as {repo.git.tip('main')[:7]}."
     assert repo.git.log("-1", "main")[0].message == (
         f"Pad (#1)\n\nWhy.\n\nPull Request resolved: {pull.url}\n"
@@ -96,7 +98,9 @@ async def test_rules_reviews_and_freezes_each_say_what_is_missing(plain_repo, bo
     assert "frozen by Trunk is red, says the maintainer" in await ask(bot, pull, "@bot merge")
     assert bot.hub.faults.served(MERGES) == []
 
+    repo.set_status(pull.state.head, "slow", "pending")
     assert "a freeze on merges" in await ask(bot, pull, FORCE)
+    assert ("1 unfinished" in says(pull), light(pull)) == (True, "neutral")
     assert audit(bot, "force_merge")[0][2]["rule"] == "Kernels"
 
 

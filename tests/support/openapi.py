@@ -14,6 +14,7 @@ _METHOD = re.compile(
     r"(?P<call>.*?)\n        \)",
     re.DOTALL,
 )
+_compiled = cache(re.compile)  # There are more routes than `re` remembers.
 _WITH_SLASHES = ("path", "ref", "branch", "basehead", "tree_sha")
 
 
@@ -50,7 +51,7 @@ def _adapter(shape):
 @cache
 def _shapes(method, path):
     for verb, pattern, takes, gives in _operations():
-        if verb == method and re.fullmatch(pattern, path):
+        if verb == method and pattern[:4] == path[:4] and _compiled(pattern).fullmatch(path):
             return takes, gives
     raise AssertionError(f"GitHub has no route {method} {path}")
 

@@ -39,8 +39,10 @@ async def finish(repo: Repo, landed: Sequence[Landing]) -> None:
     async with repo.database.transaction() as connection:
         await landings.save(connection, landed, confirmed=True)
         await pulls.doubt(connection, [(repo.id, each.number) for each in landed])
-        above += [it for pull in members for it in ghstack.listed_in(pull.body)[:100]]
-        await queue.add(connection, WatchWaived(repo.id), *(Reconcile(repo.id, it) for it in above))
+        listed = [it for pull in members for it in ghstack.listed_in(pull.body)[:100]]
+        affected = {*above, *listed, *(each.number for each in landed)}
+        looks = (Reconcile(repo.id, number) for number in affected)
+        await queue.add(connection, WatchWaived(repo.id), *looks)
 
 
 async def settle_pushes(repo: Repo, held: str | None = None) -> bool:

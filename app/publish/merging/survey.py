@@ -1,6 +1,5 @@
 """Reads everything that the decision to merge rests on. Nothing here comes from a cache."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -31,6 +30,7 @@ from app.store import merges, pulls
 from app.verdict.approvals import teams_that_matter
 from app.verdict.binding import earlier_forms, reviewed_head
 from app.verdict.coverage import StatusState
+from app.verdict.freezes import says_freeze
 
 MOST_TEAMS = 100
 MOST_FREEZES = 20
@@ -138,16 +138,8 @@ async def _freezes(repo: Repo) -> tuple[Freeze, ...]:
     if not labels:
         return ()
     listed = await repo.github.conversation.issues(300, state="open", labels=labels[0])
-    blocking = [each for each in listed if _says_freeze(each, labels)][:MOST_FREEZES]
+    blocking = [each for each in listed if says_freeze(each, labels)][:MOST_FREEZES]
     return tuple([Freeze(it.title, it.url) for it in blocking if await _is_vouched_for(repo, it)])
-
-
-def _says_freeze(issue: Issue, labels: Sequence[str]) -> bool:
-    """The words are the older way to say it. An issue template has them in a comment."""
-    visible = re.sub(r"(?s)<!--.*?(-->|\Z)", "", issue.body)
-    return {*map(str.lower, labels)} <= {
-        *map(str.lower, issue.labels)
-    } or "MERGE BLOCKING" in visible
 
 
 async def _is_vouched_for(repo: Repo, issue: Issue) -> bool:

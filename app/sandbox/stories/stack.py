@@ -53,9 +53,9 @@ async def play(theatre: Theatre) -> None:
     await theatre.wait(minutes=40)
     await theatre.show(top)
 
-    theatre.tell("The kernel team approves only the upper one, and the maintainer asks to merge.")
-    top.review(by=REVIEWER)
     waive = '@bot merge --waive "rocm" "the only ROCm runner is offline"'
+    theatre.tell(f"The kernel team approves only the upper one. The maintainer comments: {waive}")
+    top.review(by=REVIEWER)
     top.say(waive)
     await theatre.show(top)
 

@@ -1,0 +1,13 @@
+"""Which open issues stop merges."""
+
+import re
+from collections.abc import Sequence
+
+from app.model.facts import Issue
+
+
+def says_freeze(issue: Issue, labels: Sequence[str]) -> bool:
+    """The words are the older way to say it. An issue template has them in a comment."""
+    wanted, present = [label.lower() for label in labels], set(map(str.lower, issue.labels))
+    visible = re.sub(r"(?s)<!--.*?(-->|\Z)", "", issue.body)
+    return present.issuperset(wanted[:1] if "MERGE BLOCKING" in visible else wanted)
