@@ -1,6 +1,6 @@
 """Times `warpwatch coverage show` on large reports of other formats, and on input it must refuse.
 
-python -m benchmarks.coverage_limits
+./run bench coverage_limits
 """
 
 import gzip

@@ -1,6 +1,6 @@
 """Times `warpwatch coverage diff` against diff-cover on two generated Cobertura reports.
 
-python -m benchmarks.coverage_speed [--lines N] [--runs N] [--growth]
+./run bench coverage_speed [--lines N] [--runs N] [--growth]
 """
 
 import argparse

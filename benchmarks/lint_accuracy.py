@@ -1,4 +1,4 @@
-"""Scores the linter on real fixes and clean trees: python -m benchmarks.lint_accuracy CHECKOUTS
+"""Scores the linter on real fixes and clean trees: ./run bench lint_accuracy CHECKOUTS
 
 CHECKOUTS holds a git clone of each repository, named `owner+name`, `owner/name` or `name`.
 Files are read from git's objects, so no work tree is touched.

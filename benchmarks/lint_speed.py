@@ -1,4 +1,4 @@
-"""Times the linter against a bare parse: python -m benchmarks.lint_speed CHECKOUTS
+"""Times the linter against a bare parse: ./run bench lint_speed CHECKOUTS
 
 CHECKOUTS is the folder that `lint_accuracy` takes. The repository's corpus commit is checked out
 in a temporary folder. Each time is the best of several runs; the linter's include its start-up.

@@ -1,4 +1,4 @@
-"""Scores `explain` on labelled logs: python -m benchmarks.log_accuracy [CORPUS] [--misses]"""
+"""Scores `explain` on labelled logs: ./run bench log_accuracy [CORPUS] [--misses]"""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-"""Times `warpwatch explain` against ripgrep on large logs: python -m benchmarks.log_speed"""
+"""Times `warpwatch explain` against ripgrep on large logs: ./run bench log_speed"""
 
 import argparse
 import json

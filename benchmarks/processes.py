@@ -1,17 +1,20 @@
 """Real `warpwatch serve` processes, for the benchmarks and the tests."""
 
 import asyncio
+import math
 import os
 import re
 import signal
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from app.sandbox.hub import Hub
+from app.server.postgres import EmbeddedPostgres
 
 ROOT = Path(__file__).parents[1]
 START_SECONDS = 120
@@ -26,6 +29,20 @@ def settings_of(hub: Hub, database_url: str) -> dict[str, str]:
         "WARPWATCH_DATABASE_URL": database_url,
         "WARPWATCH_DATA_DIR": str(hub.folder / "service"),
     }
+
+
+@contextmanager
+def scratch_postgres() -> Iterator[tuple[Path, EmbeddedPostgres]]:
+    """As durable as in production. Its user can reach /tmp, even when we are root."""
+    with (
+        tempfile.TemporaryDirectory(prefix="warpwatch-bench-", dir="/tmp") as folder,
+        EmbeddedPostgres(Path(folder)).running() as postgres,
+    ):
+        yield Path(folder), postgres
+
+
+def percentile(values: Sequence[float], percent: float) -> float:
+    return sorted(values)[max(0, math.ceil(len(values) * percent / 100) - 1)]
 
 
 async def until(holds: Callable[[], object], seconds: float = 60) -> None:
@@ -71,6 +88,10 @@ class Served:
                 raise RuntimeError(f"the service did not start:\n{self.log.read_text()}")
             time.sleep(0.05)
         return address
+
+    @property
+    def port(self) -> int:
+        return int(self.url.rpartition(":")[2])
 
     def stop(self, by: signal.Signals = signal.SIGTERM) -> int:
         self.process.send_signal(by)

@@ -1,4 +1,4 @@
-"""How much slower is the slowest shard than in the best split? `python -m benchmarks.shard_split`
+"""How much slower is the slowest shard than in the best split? `./run bench shard_split`
 
 Small suites are compared with the true best split. Large ones are compared with a lower bound,
 which can only overstate the gap.

@@ -1,4 +1,4 @@
-"""1,000 simulated pull requests, judged three ways: `python -m benchmarks.triage`"""
+"""1,000 simulated pull requests, judged three ways: `./run bench triage`"""
 
 import argparse
 import sys

@@ -1,0 +1,79 @@
+"""Web and worker processes on one Postgres, joined to a scripted sandbox."""
+
+import asyncio
+import signal
+
+import psutil
+import psycopg
+
+from app.model.tasks import Sweep
+from app.sandbox.hub import Hub
+from app.server.postgres import EmbeddedPostgres
+from app.store import deliveries, queue
+from app.store.database import Database
+from benchmarks.processes import Served, settings_of, until
+
+
+class Cluster:
+    def __init__(self, hub: Hub, postgres: EmbeddedPostgres, each: int) -> None:
+        self.hub = hub
+        self.postgres = postgres
+        self.database = Database(postgres.url())
+        self.members = {
+            f"{role} {n + 1}": self._start(role) for role in ("web", "worker") for n in range(each)
+        }
+
+    async def __aenter__(self) -> "Cluster":
+        try:
+            await self.until_up()
+        except BaseException:
+            await self.__aexit__()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await asyncio.gather(*(asyncio.to_thread(each.stop) for each in self.members.values()))
+        await self.database.close()
+
+    async def until_up(self) -> None:
+        await until(lambda: all(each.address() for each in self.members.values()), 120)
+        webs = [each for name, each in self.members.items() if name.startswith("web")]
+        self.hub.courier.ports = [each.port for each in webs]
+
+    async def restart(self, name: str, by: signal.Signals) -> int:
+        """Return its exit status. Deliveries go to its old port until `until_up`."""
+        status = await asyncio.to_thread(self.members[name].stop, by)
+        self.members[name] = self._start(name.split()[0])
+        return status
+
+    def postmaster(self) -> psutil.Process:
+        with psycopg.connect(self.postgres.url()) as connection:
+            return psutil.Process(connection.info.backend_pid).parent()
+
+    async def hurry(self, sweep: bool = False) -> None:
+        """Cut the service's delays short."""
+        async with self.database.transaction() as connection:
+            await queue.hasten(connection)
+            await queue.add(connection, *[Sweep()] * sweep)
+
+    async def settle(self, seconds: float) -> None:
+        async with asyncio.timeout(seconds):
+            while True:
+                sent = len(self.hub.courier.attempts)
+                async with self.database.snapshot() as connection:
+                    pending = await deliveries.count_in(connection, deliveries.PENDING)
+                    tasks = await queue.backlog(connection)
+                if not (pending or self.hub.busy or sent < len(self.hub.courier.attempts)):
+                    if not tasks:
+                        return
+                    await self.hurry()
+                await asyncio.sleep(0.5)
+
+    async def backlog(self) -> str:
+        async with self.database.snapshot() as connection:
+            pending, oldest = await deliveries.waiting(connection)
+            due, longest = await queue.waiting(connection)
+        return f"{pending} deliveries wait ({oldest:.1f} s), and {due} tasks ({longest:.1f} s)"
+
+    def _start(self, role: str) -> Served:
+        return Served(self.hub.folder, settings_of(self.hub, self.postgres.url()), "--role", role)

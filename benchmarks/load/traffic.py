@@ -1,0 +1,76 @@
+"""Pull requests whose jobs start, pass and fail at a set rate. One that is done is pushed again."""
+
+import asyncio
+import random
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from app.sandbox.hub import Hub
+from app.sandbox.project import Project, Proposal
+from benchmarks.scripted import PASSED, failed, matrix
+
+FAILURE_RATE = 0.01
+RUNNING_AT_ONCE = 20  # in one pull request
+
+
+@dataclass
+class Traffic:
+    hub: Hub
+    pulls: list[Proposal] = field(default_factory=list)
+    latencies: list[float] = field(default_factory=list)  # from a failure to its comment
+    unseen: dict[str, tuple[Proposal, float]] = field(default_factory=dict)
+    dice: random.Random = field(default_factory=lambda: random.Random(0))
+
+    @property
+    def events(self) -> int:
+        return len(self.hub.courier.attempts) + len(self.hub.courier.in_flight)
+
+    async def open(self, installations: int, pulls: int, jobs: int) -> None:
+        projects = [
+            Project(self.hub, {"README": ""}, [matrix(jobs)], name=f"team-{n}/kernels")
+            for n in range(installations)
+        ]
+        for repo in (each.state for each in projects):
+            for job in repo.runs[0].jobs:
+                self.hub.actions.begin(repo, repo.runs[0], job, "gpu-0")
+                self.hub.actions.finish(repo, repo.runs[0], job, PASSED)
+        for number in range(pulls):
+            while self.hub.courier.busy:  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
+            self.pulls.append(projects[number % installations].open_pull({"n": str(number)}))
+
+    async def flow(self, rate: int, seconds: float) -> None:
+        lives = [self._life_of(pull) for pull in self.pulls]
+        start, before = time.monotonic(), self.events
+        while (elapsed := time.monotonic() - start) < seconds:
+            while self.events - before < rate * elapsed:
+                next(self.dice.choice(lives))
+            self.read_comments()
+            await asyncio.sleep(0.01)
+
+    def read_comments(self) -> None:
+        for test, (pull, failed_at) in list(self.unseen.items()):
+            if any(test in each.body for each in pull.verdicts):
+                self.latencies.append(time.monotonic() - failed_at)
+                del self.unseen[test]
+
+    def _life_of(self, pull: Proposal) -> Iterator[None]:
+        actions = self.hub.actions
+        while True:
+            (run,) = pull.runs
+            waiting, running = list(run.jobs), []
+            while waiting or running:
+                if waiting and len(running) < RUNNING_AT_ONCE:
+                    running.append(waiting.pop())
+                    actions.begin(pull.repo, run, running[-1], f"gpu-{self.dice.randrange(200)}")
+                elif self.dice.random() < FAILURE_RATE:
+                    test = f"test_{running[0].id}_breaks"
+                    actions.finish(pull.repo, run, running.pop(0), failed(test))
+                    self.unseen[test] = pull, time.monotonic()
+                else:
+                    actions.finish(pull.repo, run, running.pop(0), PASSED)
+                yield
+            while any(each is pull for each, _ in self.unseen.values()):
+                yield
+            pull.push({"n": str(run.id)})
