@@ -34,6 +34,12 @@ def parse_policy(data: bytes) -> Policy:
     return policy
 
 
+def policy_schema() -> dict[str, Any]:
+    """The JSON Schema of `.github/warpwatch.yml`."""
+    about = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "warpwatch.yml"}
+    return about | Policy.model_json_schema() | about
+
+
 def _without_empty_keys(value: Any) -> Any:
     """A section whose every line is commented out reads as null."""
     if isinstance(value, dict):

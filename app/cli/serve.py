@@ -1,9 +1,9 @@
 import argparse
 import socket
-import sys
 
 import uvloop
 
+from app.dashboard.setup import new_link
 from app.server.http import address_of, listen
 from app.server.logging import configure_logging
 from app.server.service import Role, connected, in_background, running, until_signalled
@@ -44,10 +44,9 @@ async def _serve(
         print(
             f"warpwatch is running{f' at {address_of(listener)}' if listener else ''}", flush=True
         )
-        if missing := settings.missing():
-            print(
-                f"It cannot talk to GitHub yet. Create the App as docs/install.md says, set "
-                f"{', '.join(missing)} in the environment or in .env, and start it again.",
-                file=sys.stderr,
-            )
+        if services.github is None and listener and role != Role.WORKER:
+            link = await new_link(services, settings.public_url or address_of(listener))
+            print(f"It has no GitHub App yet. To create one, open {link}", flush=True)
+        elif services.github and services.webhook_secret is None:
+            print("WARPWATCH_WEBHOOK_SECRET is not set, so no delivery is accepted.", flush=True)
         await until_signalled()

@@ -31,7 +31,10 @@ class DeliveryAttempt:
 
 
 class GitHubApp:
-    def __init__(self, api_url: str, credentials: Credentials, now: Clock) -> None:
+    def __init__(
+        self, api_url: str, credentials: Credentials, now: Clock, read_only: bool = False
+    ) -> None:
+        self._read_only = read_only
         self.id = credentials.app_id
         self._auth = AppAuthStrategy(credentials.app_id, credentials.private_key)
         self._now = now
@@ -83,5 +86,7 @@ class GitHubApp:
     def _as_installation(self, installation_id: int) -> Session:
         if installation_id not in self._installations:
             auth = self._auth.as_installation(installation_id)
-            self._installations[installation_id] = Session(self.session.api_url, auth, self._now)
+            self._installations[installation_id] = Session(
+                self.session.api_url, auth, self._now, self._read_only
+            )
         return self._installations[installation_id]

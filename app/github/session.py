@@ -37,7 +37,10 @@ class _Core(GitHubCore[Any]):
 
 
 class Session:
-    def __init__(self, api_url: str, auth: BaseAuthStrategy, now: Clock) -> None:
+    def __init__(
+        self, api_url: str, auth: BaseAuthStrategy, now: Clock, read_only: bool = False
+    ) -> None:
+        self._read_only = read_only
         self.api_url = api_url.rstrip("/")
         self._now = now
         self._tokens = MemCacheStrategy()
@@ -72,6 +75,8 @@ class Session:
         body: Mapping[str, object] | None = None,
         accept: str | None = None,
     ) -> Json:
+        if self._read_only and not _is_query(path, body):
+            raise Refused(403, "in shadow mode, warpwatch writes nothing")
         return _json(await self._send(method, path, accept, json=body))
 
     async def each(
@@ -183,6 +188,10 @@ def _allowance(headers: httpx.Headers) -> Allowance | None:
         int(headers[f"x-ratelimit-{it}"]) for it in ("limit", "remaining", "reset")
     )
     return Allowance(limit, left, datetime.fromtimestamp(reset, UTC))
+
+
+def _is_query(path: str, body: Mapping[str, object] | None) -> bool:
+    return path.endswith("/graphql") and str((body or {}).get("query")).lstrip().startswith("query")
 
 
 def _json(response: httpx.Response) -> Json:

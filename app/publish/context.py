@@ -24,6 +24,7 @@ class Services:
     now: Callable[[], datetime]
     data_dir: Path
     public_url: str | None = None
+    github_api_url: str = "https://api.github.com"
     retention: timedelta = timedelta(days=90)
     # Both are None until the App has been set up.
     github: GitHubApp | None = None

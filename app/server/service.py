@@ -10,10 +10,10 @@ from enum import StrEnum
 
 from starlette.types import ASGIApp
 
-from app.github.app import GitHubApp
 from app.intake.inbox import Inbox
 from app.intake.webhook import Webhook
 from app.publish.context import Services
+from app.server.credentials import await_setup, take_from_settings, take_from_setup
 from app.server.http import serving
 from app.server.settings import Settings
 from app.server.web import web_app, with_webhook
@@ -37,11 +37,10 @@ async def connected(
 ) -> AsyncIterator[Services]:
     services = Services(Database(database_url), now, settings.data_dir, settings.public_url)
     services.retention = timedelta(days=settings.retention_days)
-    if credentials := settings.credentials():
-        services.github = GitHubApp(settings.github_api_url, credentials, now)
-    if settings.webhook_secret:
-        services.webhook_secret = settings.webhook_secret.get_secret_value().encode()
+    services.github_api_url, services.shadow = settings.github_api_url, settings.shadow
+    take_from_settings(services, settings)
     try:
+        await take_from_setup(services)
         yield services
     finally:
         if services.github:
@@ -58,6 +57,7 @@ async def running(
 ) -> AsyncIterator[None]:
     """On the way out, requests are answered first, and then running tasks finish."""
     async with AsyncExitStack() as stack:
+        await stack.enter_async_context(in_background(await_setup(services)))
         if role != Role.WEB:
             await stack.enter_async_context(
                 in_background(Worker(services, timing or Timing()).run())

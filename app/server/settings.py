@@ -37,6 +37,7 @@ class Settings(BaseSettings):
     public_url: str | None = None
     github_api_url: str = "https://api.github.com"
     retention_days: int = Field(default=90, ge=14, le=36_500)
+    shadow: bool = False
 
     @field_validator("public_url", "github_api_url")
     @classmethod
@@ -72,14 +73,6 @@ class Settings(BaseSettings):
         except (ValueError, TypeError):
             raise BadInput(f"{PREFIX}{name} does not hold the App's PEM private key") from None
         return None if self.app_id is None else Credentials(self.app_id, key)
-
-    def missing(self) -> list[str]:
-        given = {
-            "APP_ID": self.app_id,
-            "PRIVATE_KEY_FILE": self.private_key or self.private_key_file,
-            "WEBHOOK_SECRET": self.webhook_secret,
-        }
-        return [PREFIX + name for name, value in given.items() if not value]
 
 
 def load_settings(env_file: Path = Path(".env")) -> Settings:

@@ -10,6 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from app.dashboard.routes import add_dashboard
 from app.intake.bodies import refusal
 from app.intake.uploads.routes import upload_routes
 from app.intake.webhook import Webhook
@@ -60,6 +61,8 @@ def web_app(services: Services, only_health: bool = False) -> FastAPI:
     app.add_route("/healthz", alive)
     app.add_route("/readyz", ready)
     app.add_route("/metrics", metrics)
+    if not only_health:
+        add_dashboard(app, services)
     app.add_exception_handler(sa.exc.OperationalError, _database_down)
     app.add_exception_handler(ClientDisconnect, _sender_gone)
     return app

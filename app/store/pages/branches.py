@@ -1,13 +1,13 @@
 """Repositories, a branch's commits, and their jobs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from app.model.ci import BRANCH_EVENTS
+from app.model.ci import BRANCH_EVENTS, Conclusion
 from app.model.facts import Commit, Repository
 from app.model.landings import Landing
 from app.store.database import Connection, load_all, load_one
@@ -83,7 +83,11 @@ async def commit(connection: Connection, repository: Repository, sha: str) -> Co
 
 
 async def outcomes(
-    connection: Connection, repo_id: int, branch: str, shas: Collection[str]
+    connection: Connection,
+    repo_id: int,
+    branch: str,
+    shas: Collection[str],
+    families: Collection[str] = (),
 ) -> list[Outcome]:
     """Of the branch's own runs, oldest first, and then of other CI systems."""
     own = sa.select(runs.c.id).where(
@@ -100,6 +104,9 @@ async def outcomes(
     of_checks = sa.select(checks.c.head_sha, checks.c.name, _state(checks)).where(
         checks.c.repo_id == repo_id, checks.c.head_sha.in_(shas)
     )
+    if families:
+        of_jobs = of_jobs.where(jobs.c.family.in_(families))
+        of_checks = of_checks.where(checks.c.name.in_(families))
     own_runs = set(await connection.scalars(own))
     found = map(Outcome._make, (await connection.execute(of_jobs)).all())
     return [each for each in found if each.run_id in own_runs] + [
@@ -112,8 +119,22 @@ def _state(table: sa.Table) -> sa.ColumnElement[str]:
     return sa.cast(sa.func.coalesce(table.c.conclusion, table.c.status), sa.Text)
 
 
-async def causes(connection: Connection, job_ids: Collection[int]) -> dict[int, Cause]:
-    wanted = findings.c.job_id == sa.any_(sa.literal(list(job_ids), sa.ARRAY(sa.BigInteger)))
+async def unsettled(
+    connection: Connection, repo_id: int, branch: str, shas: Collection[str]
+) -> set[str]:
+    """Commits on which a workflow's newest run has not passed. It may have no job to show it."""
+    query = sa.select(runs.c.head_sha, runs.c.workflow, runs.c.conclusion).where(
+        runs.c.repo_id == repo_id, runs.c.head_sha.in_(shas), is_base_run(branch)
+    )
+    rows = await connection.execute(query.order_by(runs.c.id, runs.c.attempt))
+    newest = {(sha, workflow): conclusion for sha, workflow, conclusion in rows}
+    return {sha for (sha, _), conclusion in newest.items() if not conclusion or conclusion.red}
+
+
+async def causes(connection: Connection, among: Iterable[Outcome]) -> dict[int, Cause]:
+    red = (Conclusion.FAILED, Conclusion.TIMED_OUT, Conclusion.CANCELLED)
+    job_ids = [each.id for each in among if each.state in red]
+    wanted = findings.c.job_id == sa.any_(sa.literal(job_ids, sa.ARRAY(sa.BigInteger)))
     headline = findings.c.finding["diagnosis"]["headline"].astext
     query = sa.select(findings.c.job_id, headline, findings.c.machine_fault).where(wanted)
     return {job_id: Cause(*cause) for job_id, *cause in await connection.execute(query)}
@@ -123,7 +144,7 @@ async def landed(connection: Connection, repo_id: int, shas: Collection[str]) ->
     query = sa.select(landings.c.commit, landings.c.landing).where(
         landings.c.repo_id == repo_id, landings.c.commit.in_(shas), landings.c.confirmed
     )
-    return {sha: landing for sha, landing in await connection.execute(query)}
+    return {row.commit: row.landing for row in await connection.execute(query)}
 
 
 async def merged(connection: Connection, repo_id: int, shas: Collection[str]) -> dict[str, int]:
@@ -131,4 +152,4 @@ async def merged(connection: Connection, repo_id: int, shas: Collection[str]) ->
     query = sa.select(pulls.c.merged_as, pulls.c.number).where(
         pulls.c.repo_id == repo_id, pulls.c.merged_as.in_(shas)
     )
-    return {sha: number for sha, number in await connection.execute(query)}
+    return {row.merged_as: row.number for row in await connection.execute(query)}

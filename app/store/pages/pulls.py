@@ -6,9 +6,11 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from app.model.check_runs import Light
+from app.model.hazard import Hazard
 from app.store.database import Connection, load_all
 from app.store.pulls import of_pull
 from app.store.tables.facts import heads, pulls
+from app.store.tables.findings import changes
 from app.store.tables.merging import landings
 from app.store.tables.summaries import verdicts
 
@@ -90,3 +92,11 @@ async def pushes(connection: Connection, repo_id: int, number: int) -> list[Push
         .order_by(at.desc())
     )
     return await load_all(connection, Push, query.limit(MOST_PUSHES))
+
+
+async def hazards(connection: Connection, repo_id: int, number: int, sha: str) -> list[Hazard]:
+    """Without loading the diff beside them."""
+    query = sa.select(changes.c.change["hazards"].cast(sa.JSON)).where(
+        of_pull(changes, repo_id, number), changes.c.head_sha == sha
+    )
+    return [Hazard(**each) for each in await connection.scalar(query.limit(1)) or ()]

@@ -13,7 +13,6 @@ from app.store.tables.facts import jobs
 from app.store.tables.findings import findings, repo_states
 from app.store.tables.summaries import pool_days, runner_days
 
-MOST_POOLS = 30
 _COUNTS = ("jobs", "failures", "faults", "compared", "compared_failures", "expected_failures")
 
 

@@ -1,0 +1,1 @@
+"""Pages, their JSON, sign-in and set-up."""

@@ -1,0 +1,43 @@
+"""Where a chart's marks go, in percent of its width and height. The templates draw them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+STEPS = 4
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    step: float
+    steps: int
+
+    @property
+    def ticks(self) -> list[float]:
+        return [round(self.low + self.step * n, 6) for n in range(self.steps + 1)]
+
+    def y(self, value: float) -> float:
+        """From the top."""
+        return round(100 - 100 * (value - self.low) / (self.step * self.steps), 2)
+
+
+def axis(values: Sequence[float], from_zero: bool = True, least_span: float = 1) -> Axis:
+    """Round numbers around the values. `least_span` keeps noise from looking like a cliff."""
+    high = max(values, default=0)
+    low = 0 if from_zero else max(0, min(*values, high - least_span))
+    rough = max(high - low, least_span) / STEPS
+    magnitude = 10 ** math.floor(math.log10(rough))
+    step = next(it * magnitude for it in (1, 2, 5, 10) if it * magnitude >= rough)
+    first = math.floor(low / step)
+    return Axis(first * step, step, max(1, math.ceil(high / step) - first))
+
+
+def x(index: int, count: int) -> float:
+    """The middle of one of `count` equal places."""
+    return round(100 * (index + 0.5) / count, 2)
+
+
+def line(values: Sequence[float | None], scale: Axis) -> list[tuple[float, float]]:
+    """It passes over what is None."""
+    return [(x(n, len(values)), scale.y(it)) for n, it in enumerate(values) if it is not None]

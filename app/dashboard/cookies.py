@@ -1,0 +1,70 @@
+"""Cookies that only this service can read or make. The database holds nobody's token."""
+
+import base64
+import hashlib
+import hmac
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Generic, TypeVar
+
+import orjson
+from cryptography.fernet import Fernet, InvalidToken
+from fastapi import Request, Response
+
+from app.publish.context import Services
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Viewer:
+    login: str
+    token: str = field(repr=False)
+    csrf: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Departure:
+    """Of somebody who has gone to GitHub to sign in."""
+
+    state: str
+    back_to: str
+
+
+@dataclass(frozen=True)
+class Sealed(Generic[T]):
+    name: str
+    kind: type[T]
+    lifetime: timedelta
+
+    def read(self, services: Services, request: Request) -> T | None:
+        if services.sign_in is None or not (sealed := request.cookies.get(self.name)):
+            return None
+        seconds, now = int(self.lifetime.total_seconds()), int(services.now().timestamp())
+        try:
+            fields = self._cipher(services).decrypt_at_time(sealed.encode(), seconds, now)
+        except InvalidToken:
+            return None
+        return self.kind(**orjson.loads(fields))
+
+    def write(self, services: Services, response: Response, value: T) -> None:
+        now = int(services.now().timestamp())
+        response.set_cookie(
+            self.name,
+            self._cipher(services).encrypt_at_time(orjson.dumps(value), now).decode(),
+            max_age=int(self.lifetime.total_seconds()),
+            secure=(services.public_url or "").startswith("https:"),
+            httponly=True,
+            samesite="lax",
+        )
+
+    def _cipher(self, services: Services) -> Fernet:
+        assert services.sign_in
+        secret = services.sign_in.client.secret.encode()
+        key = hmac.digest(secret, self.name.encode(), hashlib.sha256)
+        return Fernet(base64.urlsafe_b64encode(key))
+
+
+# GitHub's token lasts as long.
+VIEWER = Sealed("warpwatch_viewer", Viewer, timedelta(hours=8))
+DEPARTURE = Sealed("warpwatch_departure", Departure, timedelta(minutes=10))

@@ -1,0 +1,119 @@
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from fastapi import HTTPException
+
+from app.dashboard import grid
+from app.dashboard.access import Visiting
+from app.dashboard.grid import Cell, Cells, Column, Mark, Streak
+from app.dashboard.inputs import Paged, Pages, PathText, QueryText
+from app.model.facts import Commit
+from app.model.landings import Landing
+from app.store.database import Connection
+from app.store.pages import branches
+
+MOST_COLUMNS = 150
+MOST_STREAKS = 10
+LONGEST_STREAK = 120
+ACTIVE_FOR = timedelta(days=14)
+
+
+@dataclass(frozen=True)
+class Row:
+    commit: Commit
+    pull: int | None
+    forced: Landing | None  # the merge, if it passed over anything
+    green: bool
+    cells: list[Cell | None]
+
+
+@dataclass(frozen=True)
+class Branch:
+    name: str
+    others: list[str]
+    columns: list[Column]
+    columns_left_out: int
+    rows: Paged[Row]
+    # Both are of the first page only.
+    streaks: list[Streak]
+    newest_green: Commit | None
+
+
+async def default_branch(
+    visit: Visiting, paging: Pages, q: QueryText = "", shards: bool = False, failing: bool = False
+) -> Branch:
+    """The default branch's commits × jobs."""
+    return await branch(visit, visit.repository.default_branch, paging, q, shards, failing)
+
+
+async def branch(
+    visit: Visiting,
+    name: PathText,
+    paging: Pages,
+    q: QueryText = "",
+    shards: bool = False,
+    failing: bool = False,
+) -> Branch:
+    """A branch's commits × jobs. `q` and `failing` choose jobs, and `shards` ungroups them."""
+    repo_id = visit.repository.id
+    async with visit.reading() as connection:
+        commits = paging.of(await branches.commits_of(connection, repo_id, name, paging.rows))
+        if not commits.items and name != visit.repository.default_branch:
+            raise HTTPException(404, "No commit of this branch is known.")
+        shas = [each.sha for each in commits.items]
+        outcomes = await branches.outcomes(connection, repo_id, name, shas)
+        causes = await branches.causes(connection, outcomes)
+        grouped = grid.cells_of(outcomes, causes, grouped=True)
+        green = grid.all_green(grouped) - await branches.unsettled(connection, repo_id, name, shas)
+        landed = await branches.landed(connection, repo_id, shas)
+        pulls = await branches.merged(connection, repo_id, shas)
+        others = await branches.with_runs(connection, repo_id, visit.services.now() - ACTIVE_FOR)
+        streaks = (
+            await _streaks(connection, repo_id, name, shas, grouped) if paging.page == 1 else []
+        )
+    cells = grid.cells_of(outcomes, causes, grouped=False) if shards else grouped
+    columns = _chosen(cells, q, failing)
+    rows = [
+        Row(
+            commit,
+            landing.number if landing else pulls.get(commit.sha),
+            landing if landing and landing.flag else None,
+            commit.sha in green,
+            [cells.get((commit.sha, it.workflow, it.name)) for it in columns[:MOST_COLUMNS]],
+        )
+        for commit in commits.items
+        for landing in [landed.get(commit.sha)]
+    ]
+    return Branch(
+        name,
+        [each for each in others if each != name],
+        columns[:MOST_COLUMNS],
+        len(columns[MOST_COLUMNS:]),
+        Paged(rows, commits.page, commits.next_page),
+        streaks,
+        next((row.commit for row in rows if row.green and paging.page == 1), None),
+    )
+
+
+def _chosen(cells: Cells, q: str, failing: bool) -> list[Column]:
+    troubled = (Mark.FAILED, Mark.FAULT, Mark.RETRIED)
+    columns = grid.columns_of({k: v for k, v in cells.items() if not failing or v.mark in troubled})
+    words = q.lower().split()
+    return [it for it in columns if all(w in f"{it.workflow} {it.name}".lower() for w in words)]
+
+
+async def _streaks(
+    connection: Connection, repo_id: int, name: str, shas: Sequence[str], cells: Cells
+) -> list[Streak]:
+    def among(columns: Collection[Column]) -> list[Streak]:
+        return [it for column in columns if (it := grid.streak_of(column, shas, cells))]
+
+    streaks = among(grid.columns_of(cells))[:MOST_STREAKS]
+    if families := {each.column.name for each in streaks if each.last_good is None}:
+        rest = slice(len(shas), LONGEST_STREAK)
+        older = [each.sha for each in await branches.commits_of(connection, repo_id, name, rest)]
+        outcomes = await branches.outcomes(connection, repo_id, name, older, families)
+        causes = await branches.causes(connection, outcomes)
+        shas, cells = [*shas, *older], {**cells, **grid.cells_of(outcomes, causes, grouped=True)}
+    return sorted(among([each.column for each in streaks]), key=lambda each: -each.failures)

@@ -1,0 +1,154 @@
+"""Pull requests and commits. A pull request's page is that of its head."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from fastapi import HTTPException, Path
+
+from app.dashboard.access import Visit, Visiting
+from app.dashboard.grid import Mark, mark_of
+from app.dashboard.inputs import Paged, PageNumber, Pages, Paging
+from app.model.ci import Check, Job
+from app.model.diagnosis import Fault
+from app.model.evidence import Ending, Execution, Slot
+from app.model.facts import Commit
+from app.model.hazard import Hazard
+from app.model.summaries import KeptVerdict, Ruling
+from app.store import artifacts, results
+from app.store.artifacts import SeenArtifact
+from app.store.database import Connection
+from app.store.pages import branches, tests, verdicts
+from app.store.pages import pulls as listing
+from app.store.pages.pulls import ListedPull, Push
+from app.store.pages.tests import TestCounts
+from app.verdict.slots import slots_of
+
+JOBS_PER_PAGE = 250
+MOST_LISTED = 300  # of checks, test reports, artifacts and hazards
+MOST_NAMED_TESTS = 20
+
+
+@dataclass(frozen=True)
+class Attempt:
+    job: Job
+    mark: Mark
+    url: str
+    ruling: Ruling | None
+    ending: Ending | None
+    headline: str | None
+    excerpt: str | None
+    signature: str | None  # finds the same failure elsewhere
+    tests: list[str]
+    more_tests: int
+
+
+@dataclass(frozen=True)
+class JobResult:
+    workflow: str
+    name: str
+    mark: Mark
+    troubled: bool
+    attempts: list[Attempt]
+
+
+@dataclass(frozen=True)
+class Results:
+    sha: str
+    commit: Commit | None
+    pull: ListedPull | None
+    verdict: KeptVerdict | None
+    hazards: list[Hazard]
+    counts: dict[Mark, int]
+    jobs: Paged[JobResult]
+    checks: list[Check]
+    tests: list[TestCounts]
+    artifacts: list[SeenArtifact]
+    pushes: list[Push]
+
+
+async def pulls(
+    visit: Visiting, paging: Pages, state: Literal["open", "closed"] = "open"
+) -> Paged[ListedPull]:
+    """Pull requests, the most recently updated first."""
+    async with visit.reading() as connection:
+        repo_id, is_open = visit.repository.id, state == "open"
+        return paging.of(await listing.listed(connection, repo_id, paging.rows, is_open=is_open))
+
+
+async def pull(
+    visit: Visiting, number: Annotated[int, Path(ge=1, lt=2**63)], page: PageNumber = 1
+) -> Results:
+    """The verdict on a pull request's head, and all that ran on it."""
+    async with visit.reading() as connection:
+        found = await listing.numbered(connection, visit.repository.id, number)
+        if found is None:
+            raise HTTPException(404, "warpwatch has not seen this pull request.")
+        return await _results(connection, visit, found.head_sha, found, page)
+
+
+async def commit(
+    visit: Visiting, sha: Annotated[str, Path(pattern=r"^[0-9a-f]{40,64}$")], page: PageNumber = 1
+) -> Results:
+    """All that ran on a commit, and the verdict if it was a pull request's head."""
+    async with visit.reading() as connection:
+        number = await listing.having(connection, visit.repository.id, sha)
+        of = await listing.numbered(connection, visit.repository.id, number) if number else None
+        found = await _results(connection, visit, sha, of, page)
+    if not (found.commit or found.pull or found.counts or found.checks):
+        raise HTTPException(404, "warpwatch has not seen this commit.")
+    return found
+
+
+async def _results(
+    connection: Connection, visit: Visit, sha: str, of: ListedPull | None, page: int
+) -> Results:
+    repo_id, paging = visit.repository.id, Paging(page, JOBS_PER_PAGE)
+    verdict = await verdicts.on(connection, repo_id, of.number, sha) if of else None
+    rulings = {each.job_id: each for each in reversed(verdict.rulings)} if verdict else {}
+    slots = slots_of(
+        await results.runs_on(connection, repo_id, sha),
+        await results.executions_on(connection, repo_id, [sha]),
+    )
+    jobs = [_job(slot, rulings) for slot in slots]
+    jobs.sort(key=lambda each: (not each.troubled, list(Mark).index(each.mark)))
+    marks = [each.mark for each in jobs]
+    hazards = await listing.hazards(connection, repo_id, of.number, sha) if of else []
+    return Results(
+        sha,
+        await branches.commit(connection, visit.repository, sha),
+        of,
+        verdict,
+        hazards[:MOST_LISTED],
+        {mark: marks.count(mark) for mark in Mark if mark in marks},
+        paging.of(jobs[paging.rows]),
+        (await results.checks_on(connection, repo_id, sha))[:MOST_LISTED],
+        await tests.counts_on(connection, repo_id, sha, MOST_LISTED),
+        (await artifacts.on(connection, repo_id, sha))[:MOST_LISTED],
+        await listing.pushes(connection, repo_id, of.number) if of else [],
+    )
+
+
+def _job(slot: Slot, rulings: Mapping[int, Ruling]) -> JobResult:
+    attempts = [_attempt(each, rulings.get(each.job.id)) for each in slot.executions]
+    failed = any(each.mark in (Mark.FAILED, Mark.FAULT) for each in attempts)
+    mark = Mark.RETRIED if failed and attempts[-1].mark == Mark.PASSED else attempts[-1].mark
+    troubled = failed or any(each.ruling or each.headline for each in attempts)
+    return JobResult(slot.job.workflow, slot.job.name, mark, troubled, attempts)
+
+
+def _attempt(execution: Execution, ruling: Ruling | None) -> Attempt:
+    job, found = execution.job, execution.diagnosis
+    named = (found.tests if found else ()) or execution.reported.failed
+    return Attempt(
+        job,
+        mark_of(job.conclusion or job.status, found is not None and found.fault == Fault.MACHINE),
+        execution.url,
+        ruling,
+        execution.ending,
+        found.headline if found else None,
+        found.excerpt if found else None,
+        results.signature_digest(found.signature) or None if found else None,
+        list(named[:MOST_NAMED_TESTS]),
+        len(named[MOST_NAMED_TESTS:]) + (found.more_tests if found else 0),
+    )

@@ -1,0 +1,174 @@
+"""The default branch's coverage. Only trusted reports get this far."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from fastapi import HTTPException
+from fastapi.responses import Response
+
+from app.analysis.text import decode
+from app.dashboard.access import Visit, Visiting
+from app.dashboard.inputs import Paged, PageNumber, Pages, Paging, PathText, QueryText
+from app.dashboard.rendering import fragment
+from app.github.errors import GitHubError
+from app.model.coverage import FileCoverage, Totals, totals
+from app.publish.context import Repo
+from app.store import coverage
+from app.store.pages import coverage as trend
+from app.verdict.coverage.figures import shown
+from app.verdict.coverage.views import in_scope
+from app.verdict.coverage_trend import newest_whole, trusted_on, with_gaps
+
+LINES_PER_PAGE = 1500
+LONGEST_LINE = 500
+MOST_SOURCE_BYTES = 2**20
+# Anybody can open a public page, and must not use up what the verdicts need.
+RATE_LIMIT_RESERVE = 0.5
+_SHARD_NUMBER = re.compile(r"[-_, ]*\d+(/|[-_ ]?of[-_ ]?)\d+")
+
+
+@dataclass(frozen=True)
+class Figure:
+    percent: str | None
+    totals: Totals
+
+
+@dataclass(frozen=True)
+class Point:
+    sha: str
+    title: str
+    at: datetime
+    figure: Figure
+    lacks: tuple[str, ...]  # shards; with any, the figure says little
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    is_folder: bool
+    figure: Figure
+
+
+@dataclass(frozen=True)
+class Folder:
+    path: str
+    of: Point | None
+    trend: list[Point]  # oldest first
+    entries: Paged[Entry]
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    text: str | None  # None: GitHub did not give the file
+    state: Literal["hit", "partial", "miss"] | None
+    flags: list[str]  # that ran it
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    sha: str
+    figure: Figure
+    flags: dict[str, Figure]
+    lines: Paged[Line]
+
+
+async def top(visit: Visiting, paging: Pages) -> Folder:
+    """The trend, and the top folder."""
+    return await folder(visit, "", paging)
+
+
+async def folder(visit: Visiting, path: PathText, paging: Pages) -> Folder:
+    """A folder, on the newest commit that no shard is missing from."""
+    repo_id, path = visit.repository.id, path.strip("/")
+    async with visit.reading() as connection:
+        points = with_gaps(await trend.points(connection, visit.repository))
+        sha = await trend.commit_of_files(connection, repo_id)
+        entries = await trend.folder(connection, repo_id, path and f"{path}/", paging.rows)
+    if path and not entries:
+        raise HTTPException(404, "No report measures this folder.")
+    line = [Point(p.sha, p.title, p.pushed_at, _figure(visit, p.totals), p.lacks) for p in points]
+    return Folder(
+        path,
+        next((each for each in line if each.sha == sha), None),
+        [] if path else line,
+        paging.of([Entry(it.name, it.is_folder, _figure(visit, it.totals)) for it in entries]),
+    )
+
+
+async def file(visit: Visiting, path: PathText, flag: QueryText = "", page: PageNumber = 1) -> File:
+    """A file's lines, and the flags that ran each. A report with no flag goes by its name."""
+    sha, by_flag = await _by_flag(visit, path)
+    if not by_flag or (flag and flag not in by_flag):
+        raise HTTPException(404, "No report measures this file.")
+    chosen = FileCoverage()
+    for each in [by_flag[flag]] if flag else by_flag.values():
+        chosen |= each
+    source, paging = await _source(visit, sha, path), Paging(page, LINES_PER_PAGE)
+    numbers = range(1, (chosen.lines.max() if source is None else len(source)) + 1)[paging.rows]
+    lines = [
+        _line(it, None if source is None else source[it - 1], chosen, by_flag) for it in numbers
+    ]
+    flags = {name: _figure(visit, totals([it])) for name, it in sorted(by_flag.items())}
+    return File(path, sha, _figure(visit, totals([chosen])), flags, paging.of(lines))
+
+
+async def badge(visit: Visiting) -> Response:
+    async with visit.reading() as connection:
+        point = newest_whole(with_gaps(await trend.points(connection, visit.repository)))
+    svg = fragment("badge.svg.j2", percent=_figure(visit, point.totals).percent if point else None)
+    headers = {} if visit.repository.private else {"Cache-Control": "max-age=300"}
+    return Response(svg, headers=headers, media_type="image/svg+xml")
+
+
+def _figure(visit: Visit, of: Totals) -> Figure:
+    return Figure(None if of.percent is None else shown(of.percent, visit.settings.codecov), of)
+
+
+def _line(
+    number: int, text: str | None, chosen: FileCoverage, by_flag: Mapping[str, FileCoverage]
+) -> Line:
+    text = text and text[:LONGEST_LINE]
+    if number not in chosen.lines:
+        return Line(number, text, None, [])
+    flags = sorted(name for name, it in by_flag.items() if number in it.covered)
+    if number in chosen.covered:
+        return Line(number, text, "hit" if number in chosen.hits else "partial", flags)
+    return Line(number, text, "miss", flags)
+
+
+async def _by_flag(visit: Visit, path: str) -> tuple[str, dict[str, FileCoverage]]:
+    repo_id = visit.repository.id
+    async with visit.reading() as connection:
+        sha = await trend.commit_of_files(connection, repo_id) or ""
+        chosen = trusted_on(await coverage.records_on(connection, repo_id, [sha]), sha)
+        trees = await coverage.file_in(connection, repo_id, chosen.trees, path)
+    by_flag: dict[str, FileCoverage] = defaultdict(FileCoverage)
+    for shard in chosen.shards(chosen.base, trees):
+        if lines := in_scope(shard.files, shard.flags, visit.settings.codecov).get(path):
+            for flag in shard.flags or [_SHARD_NUMBER.sub("", shard.name)]:
+                by_flag[flag] |= lines
+    return sha, dict(by_flag)
+
+
+async def _source(visit: Visit, sha: str, path: str) -> list[str] | None:
+    repo = await Repo.of(visit.services, visit.repository.id)
+    if repo is None:
+        return None
+
+    async def ask() -> bytes | None:
+        allowance = repo.github.session.allowance
+        if allowance and allowance.wait(RATE_LIMIT_RESERVE, repo.now()):
+            raise GitHubError
+        return await repo.github.contents.read(path, sha, MOST_SOURCE_BYTES)
+
+    try:
+        content = await visit.site.sources.recall((repo.id, sha, path), repo.now(), ask)
+    except GitHubError:
+        return None
+    return None if content is None else re.split(r"\r?\n", decode(content).removesuffix("\n"))

@@ -1,0 +1,180 @@
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+
+from fastapi import HTTPException
+from fastapi.responses import RedirectResponse, Response
+
+from app.dashboard.access import Visit, Visiting, Writing
+from app.dashboard.inputs import Form, Paged, Pages
+from app.github.errors import Refused
+from app.model.fleet import Listing
+from app.model.summaries import PoolDay, RunnerRecord
+from app.model.tasks import ListRunners
+from app.publish import quarantine
+from app.publish.context import Repo
+from app.store import fleet, queue
+from app.store.pages import runners
+from app.store.pages.runners import RecentFault, Waiting
+from app.verdict.standings import fails_more_than_peers
+
+DAYS = 14
+MOST_POOLS = 30
+MOST_FAULTS = 10
+LISTING_LASTS = timedelta(minutes=2)
+
+
+@dataclass(frozen=True)
+class Runner:
+    record: RunnerRecord
+    online: bool | None  # None: GitHub does not list it to us
+    quarantined: bool
+    fails_more_than_peers: bool
+
+
+@dataclass(frozen=True)
+class Held:
+    runner: str
+    label: str
+    since: datetime
+
+
+@dataclass(frozen=True)
+class Pool:
+    hardware: str
+    jobs: int
+    wait_mean: float | None
+    online: int | None
+    waiting: Waiting | None
+    days: list[PoolDay | None]
+
+
+@dataclass(frozen=True)
+class Minutes:
+    """Of GPU jobs."""
+
+    used: float
+    reruns: float
+    flakes: float
+    faults: float
+
+    @classmethod
+    def of(cls, days: Sequence[PoolDay]) -> "Minutes":
+        names = ("minutes", "rerun_minutes", "flake_minutes", "fault_minutes")
+        return cls(*(sum(getattr(day, name) for day in days) for name in names))
+
+
+@dataclass(frozen=True)
+class Runners:
+    days: list[date]
+    minutes: Minutes
+    minutes_by_day: list[Minutes]
+    pools: list[Pool]
+    runners: Paged[Runner]
+    quarantined: list[Held]
+    faults: list[RecentFault]
+    listed_at: datetime | None
+    quarantine_label: str | None
+    may_write: bool
+
+
+async def overview(visit: Visiting, paging: Pages) -> Runners:
+    """Each runner's record, each label set's queue, and GPU minutes, over 14 days."""
+    repo_id, now = visit.repository.id, visit.services.now()
+    dates = [now.astimezone(UTC).date() - timedelta(days=age) for age in reversed(range(DAYS))]
+    async with visit.reading() as connection:
+        records = await runners.records(connection, repo_id, dates[0], paging.rows)
+        days = await runners.days(connection, repo_id, dates[0])
+        waiting = await runners.waiting(connection, repo_id, now)
+        faults = await runners.recent_faults(connection, repo_id, MOST_FAULTS)
+        held = await fleet.in_quarantine(connection, repo_id)
+        listing = await fleet.listing(connection, repo_id)
+        listed_at = await runners.listed_at(connection, repo_id)
+    if listed_at is None or now - listed_at > LISTING_LASTS:
+        # No event tells of runners, and only somebody who is looking needs them fresh.
+        async with visit.services.database.transaction() as connection:
+            await queue.add(connection, ListRunners(repo_id), pace=queue.BACKGROUND)
+    online, out = {it.name: it.online for it in listing.runners}, {it.runner for it in held}
+    return Runners(
+        dates,
+        Minutes.of(days),
+        [Minutes.of([each for each in days if each.day == day]) for day in dates],
+        _pools(dates, days, waiting, listing),
+        paging.of(
+            [
+                Runner(it, online.get(it.runner), it.runner in out, fails_more_than_peers(it))
+                for it in records
+            ]
+        ),
+        [Held(each.runner, each.label, each.since) for each in held],
+        faults,
+        listed_at if listing.runners else None,
+        visit.settings.policy.quarantine.label,
+        await visit.may_write(),
+    )
+
+
+def _pools(
+    dates: Sequence[date], days: Sequence[PoolDay], waiting: Sequence[Waiting], listing: Listing
+) -> list[Pool]:
+    queued = {each.hardware: each for each in waiting}
+    by_hardware: dict[str, dict[date, PoolDay]] = defaultdict(dict, {it: {} for it in queued})
+    for each in days:
+        by_hardware[each.hardware][each.day] = each
+
+    def pool(hardware: str, own: dict[date, PoolDay]) -> Pool:
+        jobs = sum(each.jobs for each in own.values())
+        waited = sum(each.jobs * each.wait_mean for each in own.values())
+        serving = [
+            it for it in listing.runners if it.serves(tuple(filter(None, hardware.split(","))))
+        ]
+        online = sum(each.online for each in serving) if serving else None
+        mean = waited / jobs if jobs else None
+        return Pool(hardware, jobs, mean, online, queued.get(hardware), list(map(own.get, dates)))
+
+    def busiest(hardware: str) -> tuple[bool, int, str]:
+        jobs = sum(each.jobs for each in by_hardware[hardware].values())
+        return hardware not in queued, -jobs, hardware
+
+    return [pool(it, by_hardware[it]) for it in sorted(by_hardware, key=busiest)[:MOST_POOLS]]
+
+
+async def take_out(visit: Writing, form: Form) -> Response:
+    repo = await _repo(visit)
+    if repo.policy.quarantine.label is None:
+        raise HTTPException(409, "Set quarantine.label in .github/warpwatch.yml first.")
+    listed = (await repo.github.runners.listing()).runners
+    runner = next((each for each in listed if each.name == form.get("runner")), None)
+    if runner is None:
+        raise HTTPException(409, "GitHub lists no such runner to warpwatch.")
+    try:
+        await quarantine.quarantine(repo, runner, visit.vouching_for(form).login, "on request")
+    except Refused as refusal:
+        raise HTTPException(409, f"GitHub refused: {refusal.reason}") from None
+    return _back(visit)
+
+
+async def put_back(visit: Writing, form: Form) -> Response:
+    repo = await _repo(visit)
+    async with visit.reading() as connection:
+        held = await fleet.quarantine_of(connection, repo.id, form.get("runner", ""))
+    if held is None:
+        raise HTTPException(409, "That runner is not in quarantine.")
+    try:
+        await quarantine.release(repo, held, visit.vouching_for(form).login)
+    except Refused as refusal:
+        raise HTTPException(409, f"GitHub refused: {refusal.reason}") from None
+    return _back(visit)
+
+
+async def _repo(visit: Visit) -> Repo:
+    if visit.services.shadow:
+        raise HTTPException(409, "In shadow mode, warpwatch changes nothing on GitHub.")
+    if (repo := await Repo.of(visit.services, visit.repository.id)) is None:
+        raise HTTPException(404)
+    return repo
+
+
+def _back(visit: Visit) -> Response:
+    return RedirectResponse(f"/{visit.repository.full_name}/runners", 303)

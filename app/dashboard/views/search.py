@@ -1,0 +1,25 @@
+from typing import Annotated
+
+from fastapi import Query
+
+from app.dashboard.access import Visiting
+from app.dashboard.inputs import Paged, Pages, QueryText
+from app.model.search import words_in
+from app.store.pages import search
+from app.store.pages.search import Match
+
+
+async def failures(
+    visit: Visiting,
+    paging: Pages,
+    q: QueryText = "",
+    signature: Annotated[str, Query(pattern=r"^([0-9a-f]{24})?$")] = "",
+) -> Paged[Match]:
+    """Failures whose error or tests hold every word of `q`, or that share a signature."""
+    if q.strip() and not words_in(q):
+        return paging.of([])
+    async with visit.reading() as connection:
+        repo_id = visit.repository.id
+        return paging.of(
+            await search.failures(connection, repo_id, words_in(q), signature, paging.rows)
+        )

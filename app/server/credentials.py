@@ -1,0 +1,53 @@
+"""Gives the services the App's credentials: from the settings, or else those that set-up stored."""
+
+import asyncio
+from contextlib import suppress
+
+import sqlalchemy as sa
+
+from app.github.app import Credentials, GitHubApp
+from app.github.sign_in import SignIn
+from app.model.setup import OAuthClient
+from app.publish.context import Services
+from app.server.settings import Settings
+from app.store import setup
+
+POLL_SECONDS = 0.5
+
+
+def take_from_settings(services: Services, settings: Settings) -> None:
+    if credentials := settings.credentials():
+        _act_as(services, credentials)
+    if settings.webhook_secret:
+        services.webhook_secret = settings.webhook_secret.get_secret_value().encode()
+    if settings.client_id and settings.client_secret:
+        client = OAuthClient(settings.client_id, settings.client_secret.get_secret_value())
+        services.sign_in = SignIn(services.github_api_url, client, services.now)
+
+
+async def take_from_setup(services: Services) -> None:
+    if services.github:
+        return
+    async with services.database.transaction() as connection:
+        stored = await setup.created_app(connection)
+    if stored:
+        app, public_url = stored
+        client = OAuthClient(app.client_id, app.client_secret)
+        services.public_url = services.public_url or public_url
+        services.webhook_secret = app.webhook_secret.encode() or services.webhook_secret
+        services.sign_in = SignIn(services.github_api_url, client, services.now)
+        _act_as(services, Credentials(app.app_id, app.private_key))
+
+
+async def await_setup(services: Services) -> None:
+    """Set-up may finish in any process, and none of the others needs a restart."""
+    while services.github is None:
+        await asyncio.sleep(POLL_SECONDS)
+        with suppress(sa.exc.SQLAlchemyError):
+            await take_from_setup(services)
+
+
+def _act_as(services: Services, credentials: Credentials) -> None:
+    services.github = GitHubApp(
+        services.github_api_url, credentials, services.now, read_only=services.shadow
+    )
