@@ -4,11 +4,15 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from app.model.ci import Check, Conclusion, Job, Run, Status
-from app.model.tasks import CollectRun, ReadLog, Reconcile, Task, WatchWaived
-from app.store import landings, merges, pulls, queue, stacks
+from app.model.housekeeping import Activity
+from app.model.internal_diffs import Shipment
+from app.model.tasks import CollectRun, FollowShipment, ReadLog, Reconcile, Task, WatchWaived
+from app.store import landings, merges, pulls, queue, repos, stacks, upkeep
 from app.store.database import Connection
+from app.store.facts import save as save_facts
 from app.store.pages import news
 from app.store.queue import Pace
+from app.verdict.internal_diffs import is_worth_following
 
 # Older pull requests are not looked at again only because base has moved.
 ACTIVE_FOR = timedelta(days=7)
@@ -20,13 +24,34 @@ async def of_results(
     results = [each for each in facts if isinstance(each, Job | Run | Check)]
     if not results:
         return []
-    tasks = [task for each in results for task in _to_fetch(each)]
+    later = await queue.coalesced(connection)
+    tasks = [task for each in results for task in _to_fetch(each, later)]
     pressing = {(each.repo_id, each.head_sha) for each in results if _is_pressing(each)}
     commits = {(each.repo_id, each.head_sha) for each in results}
     for repo_id, sha, number in await _tested_on(connection, commits):
-        pace = queue.URGENT if urgent or (repo_id, sha) in pressing else queue.COALESCED
+        pace = queue.URGENT if urgent or (repo_id, sha) in pressing else later
         tasks.append((Reconcile(repo_id, number), pace))
     return tasks
+
+
+async def of_activity(connection: Connection, facts: Sequence[object]) -> list[Task]:
+    """A stale pull request that shows a sign of life loses its label at once."""
+    active = {(each.repo_id, each.number) for each in facts if isinstance(each, Activity)}
+    return [Reconcile(*it) for it in await upkeep.stale_among(connection, active)] if active else []
+
+
+async def of_shipments(connection: Connection, shipments: Sequence[Shipment]) -> list[Task]:
+    """A rebase pushes thousands of such commits, so only those that settings ask for are kept."""
+    known = {it: await repos.get(connection, it) for it in {each.repo_id for each in shipments}}
+    kept = [
+        each
+        for each in shipments
+        if (repo := known[each.repo_id])
+        and repo.settings
+        and is_worth_following(each, repo.repository, repo.settings.policy)
+    ]
+    await save_facts(connection, kept)
+    return [FollowShipment(each.repo_id, each.branch, each.sha) for each in kept]
 
 
 async def affected_by(
@@ -45,7 +70,8 @@ async def base_has_news(connection: Connection, repo_id: int, branch: str, at: d
     waiting += await stacks.awaiting_trunk(connection, repo_id, at - ACTIVE_FOR)
     if await landings.any_open(connection, repo_id):
         await queue.add(connection, WatchWaived(repo_id))
-    await queue.add(connection, *(Reconcile(repo_id, it) for it in waiting), pace=queue.COALESCED)
+    later = await queue.coalesced(connection)
+    await queue.add(connection, *(Reconcile(repo_id, it) for it in waiting), pace=later)
 
 
 async def _tested_on(
@@ -54,12 +80,12 @@ async def _tested_on(
     return [*await pulls.open_at(connection, commits), *await merges.queued_at(connection, commits)]
 
 
-def _to_fetch(result: Job | Run | Check) -> Iterator[tuple[Task, Pace]]:
+def _to_fetch(result: Job | Run | Check, later: Pace) -> Iterator[tuple[Task, Pace]]:
     if isinstance(result, Run) and result.status == Status.DONE:
         yield CollectRun(result.repo_id, result.id), queue.PROMPT
     if isinstance(result, Job) and result.status == Status.DONE and not result.clone:
         # A run that a stalled job holds open has artifacts worth reading too.
-        yield CollectRun(result.repo_id, result.run_id), queue.COALESCED
+        yield CollectRun(result.repo_id, result.run_id), later
         # A push cancels hundreds of jobs. Those are read only if a verdict asks for them.
         if result.red and result.conclusion != Conclusion.CANCELLED:
             yield ReadLog(result.repo_id, result.id), queue.URGENT

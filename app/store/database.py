@@ -1,6 +1,6 @@
 """Connections, and turning rows into model values."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import fields
 from functools import cache
@@ -76,13 +76,30 @@ async def lock(connection: Connection, name: str) -> None:
     )
 
 
+def from_json(table: sa.Table) -> sa.Select[Any]:
+    """Many rows in one statement. Sent singly, each would wait for a turn of a busy event loop."""
+    rows = f"json_populate_recordset(NULL::{table.name}, CAST(:rows AS json))"
+    return sa.select(*map(sa.column, table.columns.keys())).select_from(sa.text(rows))
+
+
+def as_json(rows: Sequence[Mapping[str, object]]) -> dict[str, str]:
+    """The parameter of `from_json`."""
+    # SQLAlchemy's column names are not plain strings.
+    written = orjson.dumps(rows, lambda binary: rf"\x{binary.hex()}", orjson.OPT_NON_STR_KEYS)
+    return {"rows": written.decode()}
+
+
 def load(kind: Callable[..., T], row: sa.Row[Any]) -> T:
-    values = row._mapping
-    return kind(*[values[name] for name in _field_names(kind)])
+    return kind(*[row[place] for place in _places(kind, row._fields)])
+
+
+def loaded(kind: Callable[..., T], rows: Sequence[sa.Row[Any]]) -> list[T]:
+    places = _places(kind, rows[0]._fields) if rows else ()
+    return [kind(*[values[place] for place in places]) for values in map(tuple, rows)]
 
 
 async def load_all(connection: Connection, kind: Callable[..., T], query: sa.Executable) -> list[T]:
-    return [load(kind, row) for row in await connection.execute(query)]
+    return loaded(kind, (await connection.execute(query)).all())
 
 
 async def load_one(
@@ -92,5 +109,5 @@ async def load_one(
 
 
 @cache
-def _field_names(kind: Any) -> tuple[str, ...]:
-    return tuple(field.name for field in fields(kind))
+def _places(kind: Any, columns: tuple[str, ...]) -> tuple[int, ...]:
+    return tuple(columns.index(field.name) for field in fields(kind))

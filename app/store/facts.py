@@ -27,8 +27,11 @@ from app.model.facts import (
     Repository,
     ReviewedCommit,
 )
-from app.store.database import Connection
+from app.model.housekeeping import Activity
+from app.model.internal_diffs import DiffMention, Shipment
+from app.store.database import Connection, as_json, from_json
 from app.store.tables import facts as tables
+from app.store.tables.housekeeping import activities, diff_mentions, shipments
 from app.store.tables.merging import merge_groups, reviewed_commits
 
 Progress = tuple[int | datetime | None, ...]
@@ -47,6 +50,9 @@ _KINDS: dict[type, tuple[sa.Table, Callable[[Any], Progress]]] = {
     Job: (tables.jobs, lambda it: (it.status.rank, it.runner is not None, len(it.failed_steps))),
     Check: (tables.checks, lambda it: (it.id, it.status.rank, it.updated_at)),
     Runner: (tables.runners, lambda it: (it.last_job_at,)),
+    Activity: (activities, lambda it: (it.at,)),
+    DiffMention: (diff_mentions, lambda it: (it.at,)),
+    Shipment: (shipments, lambda it: (it.pushed_at,)),
 }
 
 
@@ -65,7 +71,7 @@ async def save(
     # One order of tables and rows in every transaction keeps them from deadlocking.
     for kind, (table, _) in _KINDS.items():
         if rows := newest[kind]:
-            await connection.execute(_upsert(table), [rows[key] for key in sorted(rows)])
+            await connection.execute(_upsert(table), as_json([rows[key] for key in sorted(rows)]))
 
 
 def _version(progress: Progress, fact: object) -> bytes:
@@ -79,7 +85,7 @@ def _version(progress: Progress, fact: object) -> bytes:
 
 @cache
 def _upsert(table: sa.Table) -> sa.Executable:
-    statement = insert(table)
+    statement = insert(table).from_select(table.columns.keys(), from_json(table))
     return statement.on_conflict_do_update(
         index_elements=list(table.primary_key),
         set_={each.name: statement.excluded[each.name] for each in table.c if not each.primary_key},

@@ -5,15 +5,14 @@ the two paces, and its row stays locked until the commit, so it cannot start on 
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 
-import orjson
 import sqlalchemy as sa
 
 from app.model.tasks import Prune, Summarise, Sweep, Task
-from app.store.database import Connection
+from app.store.database import Connection, as_json
 
 TASK_NAME = "warpwatch"
 
@@ -30,6 +29,8 @@ COALESCED = Pace(0, timedelta(seconds=15))  # progress: many events share one ed
 BACKGROUND = Pace(-10)
 HOURLY = Pace(-10, timedelta(hours=1))
 
+PROGRESS_TASKS_A_SECOND = 5
+LONGEST_COALESCING = timedelta(minutes=2)
 FAIR_SHARE = 25
 _SET_BACK = 1000
 # These always have a twin waiting.
@@ -38,7 +39,9 @@ _PERIODIC = [Sweep().key, Prune().key, Summarise().key]
 _ADD = sa.text("""
     INSERT INTO procrastinate_jobs AS job
         (queue_name, task_name, priority, lock, queueing_lock, args, scheduled_at)
-    VALUES ('default', :name, :priority, :key, :key, CAST(:args AS jsonb), now() + :delay)
+    SELECT 'default', :name, priority, key, key, args, now() + make_interval(secs => delay)
+    FROM json_to_recordset(CAST(:rows AS json))
+        AS new(key text, args jsonb, priority int, delay float)
     ON CONFLICT (queueing_lock) WHERE status = 'todo' DO UPDATE SET
         priority = greatest(job.priority, excluded.priority),
         scheduled_at = least(job.scheduled_at, excluded.scheduled_at)
@@ -73,16 +76,23 @@ async def add_each(
         twin = merged.get(task, pace)
         merged[task] = Pace(max(pace.priority, twin.priority), min(pace.delay, twin.delay))
     rows = [
-        {"name": TASK_NAME, "key": task.key, "args": _arguments(task, failures), **asdict(pace)}
+        {
+            "key": task.key,
+            "args": {"kind": type(task).__name__, "fields": task, "failures": failures},
+            "priority": pace.priority,
+            "delay": pace.delay.total_seconds(),
+        }
         for task, pace in sorted(merged.items(), key=lambda item: item[0].key)
     ]
     if rows:
-        await connection.execute(_ADD, rows)
+        await connection.execute(_ADD, {"name": TASK_NAME, **as_json(rows)})
 
 
-def _arguments(task: Task, failures: int) -> str:
-    arguments = {"kind": type(task).__name__, "fields": asdict(task), "failures": failures}
-    return orjson.dumps(arguments).decode()
+async def coalesced(connection: Connection) -> Pace:
+    """The more there is to show progress on, the less often each is looked at."""
+    query = sa.text("SELECT count(*) FROM procrastinate_jobs WHERE status = 'todo'")
+    spread = timedelta(seconds=await connection.scalar(query) / PROGRESS_TASKS_A_SECOND)
+    return replace(COALESCED, delay=min(max(COALESCED.delay, spread), LONGEST_COALESCING))
 
 
 async def take_abandoned(connection: Connection, stalled: Sequence[int]) -> list[Any]:

@@ -12,10 +12,11 @@ from app.model.ci import BRANCH_EVENTS, Check, Job, Run
 from app.model.diagnosis import Fault
 from app.model.evidence import Execution, Finding, Reported
 from app.model.search import words_of
-from app.store.database import Connection, load, load_all, load_one
+from app.store.database import Connection, load_all, load_one, loaded
 from app.store.tables.facts import checks, jobs, runs
 from app.store.tables.findings import artifacts, collections, findings
 
+_NOTHING = Reported()
 RUN_OF_JOB = (runs.c.id == jobs.c.run_id) & (runs.c.attempt == jobs.c.attempt)
 
 
@@ -58,7 +59,10 @@ async def executions_on(
     )
     rows = (await connection.execute(query)).all()
     reported = await _reported(connection, repo_id, shas)
-    return [Execution(load(Job, row), row.finding, reported[row.id]) for row in rows]
+    return [
+        Execution(job, row.finding, reported[job.id])
+        for job, row in zip(loaded(Job, rows), rows, strict=True)
+    ]
 
 
 async def _reported(
@@ -69,7 +73,7 @@ async def _reported(
         artifacts.c.head_sha.in_(shas),
         artifacts.c.reported.is_not(None),
     )
-    by_job: dict[int, Reported] = defaultdict(Reported)
+    by_job: dict[int, Reported] = defaultdict(lambda: _NOTHING)
     for job_id, reported in await connection.execute(query.order_by(artifacts.c.id)):
         by_job[job_id] += reported
     return by_job
