@@ -221,6 +221,7 @@ GRAMMAR = {
     "cherry-pick": Form("cherry-pick --onto branch [-c class] [--fixes link]", _cherry_pick),
     "label": Form('label "name"', _label),
     "close": Form("close", _close),
+    "import": Form("import", lambda _: commands.Import()),
     "refresh": Form("refresh", lambda _: commands.Refresh()),
     "rerun": Form("rerun [job pattern]", lambda rest: commands.RerunJobs(_bare(rest) or None)),
     "diagnose": Form(

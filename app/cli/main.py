@@ -16,6 +16,7 @@ COMMANDS = {
     "deliveries": "list or retry the deliveries that failed",
     "backup": "write the database to a file",
     "restore": "fill an empty database from a backup",
+    "cla": "import or export CLA signatures",
     "token": "make a repository's upload token",
     "config": "check a settings file",
     "explain": "say why a CI log failed",

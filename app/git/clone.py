@@ -28,7 +28,7 @@ class GitCommit:
 class Update:
     branch: str
     old: str | None  # None: it must not exist yet
-    new: str
+    new: str  # empty: delete it
 
 
 @dataclass(frozen=True)
@@ -41,16 +41,18 @@ class Clone:
     now: datetime
 
     async def fetch_branch(self, branch: str) -> str | None:
-        """Its tip; None if there is no such branch."""
+        if tip := await self.tip_of(branch):
+            await self.fetch(tip)
+        return tip
+
+    async def tip_of(self, branch: str) -> str | None:
+        """None if there is no such branch."""
         ref = await self._ref(branch)
         listed = await run_git(
             self.folder, "ls-remote", "--", self.remote.url, ref, remote=self.remote
         )
         rows = (line.split("\t") for line in listed.text.splitlines())
-        tip = next((sha for sha, name in rows if name == ref), None)
-        if tip:
-            await self.fetch(tip)
-        return tip
+        return next((sha for sha, name in rows if name == ref), None)
 
     async def fetch(self, *shas: str) -> None:
         """Each is kept under a ref, which tells the next fetch what we have."""
@@ -69,7 +71,7 @@ class Clone:
         for update in updates:
             ref = await self._ref(update.branch)
             leases.append(f"--force-with-lease={ref}:{_ids(update.old)[0] if update.old else ''}")
-            specs.append(f"{_ids(update.new)[0]}:{ref}")
+            specs.append(f"{_ids(update.new)[0] if update.new else ''}:{ref}")
         arguments = ("push", "--atomic", "--porcelain", *leases, "--", self.remote.url, *specs)
         output = await run_git(self.folder, *arguments, remote=self.remote, accept=(0, 1))
         refusals = re.findall(r"^!\t.*\t\[(?:remote )?rejected\] \((.*)\)$", output.text, re.M)

@@ -1,5 +1,6 @@
 """A repository's commits and files."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from io import BytesIO
 
@@ -67,6 +68,15 @@ class Contents(Routes):
         path = f"{self.root}/compare/{segment(base)}...{segment(head)}"
         data = await self.session.find(path, per_page=most)
         return {each["sha"]: each["commit"]["message"] for each in data["commits"]} if data else {}
+
+    async def create_branch(self, name: str, sha: str) -> None:
+        body = {"ref": f"refs/heads/{name}", "sha": sha}
+        await self.session.write("POST", f"{self.root}/git/refs", body)
+
+    async def dispatch(self, event_type: str, payload: Mapping[str, object]) -> None:
+        """Raise a `repository_dispatch` event."""
+        body = {"event_type": event_type, "client_payload": payload}
+        await self.session.write("POST", f"{self.root}/dispatches", body)
 
     async def tree(self, ref: str, recursive: bool = True) -> Tree:
         query = {"recursive": 1} if recursive else {}

@@ -99,6 +99,14 @@ class Conversation(Routes):
                 )
         return people
 
+    async def labels_removed_by_people(self, number: int) -> set[str]:
+        """In lower case."""
+        return {
+            event["label"]["name"].lower()
+            async for event in self.session.each(f"{self.root}/issues/{number}/events", most=1000)
+            if event["event"] == "unlabeled" and not payloads.is_bot(event["actor"])
+        }
+
     async def open_issue(self, title: str, body: str) -> Issue:
         data = await self.session.write(
             "POST", f"{self.root}/issues", {"title": title, "body": body}

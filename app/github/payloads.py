@@ -138,6 +138,7 @@ def comment(repo_id: int, number: int, data: Json) -> Comment:
         author=login(data.get("user")),
         body=text(data.get("body"), MAX_BODY),
         created_at=time(data["created_at"]) or LONG_AGO,
+        author_id=(data.get("user") or {}).get("id"),
     )
 
 

@@ -26,7 +26,7 @@ class Protections(Routes):
                 return Protection(unreadable=True)
         return combined(rules)
 
-    async def guards(self, branch: str) -> bool:
+    async def guards(self, branch: str, *further_rules: str) -> bool:
         """Whether more applies to it than to any branch that people work on."""
         about = await self.session.find(f"{self.root}/branches/{segment(branch)}")
         if about is None:
@@ -37,6 +37,7 @@ class Protections(Routes):
             "merge_queue",
             "update",
             "non_fast_forward",
+            *further_rules,
         }
         classic = (about.get("protection") or {}).get("enabled")
         return bool(classic) or any(

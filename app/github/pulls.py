@@ -16,6 +16,15 @@ class Pulls(Routes):
         data = await self.session.get(f"{self.root}/pulls/{number}")
         return payloads.pull_request(self.repository.id, data)
 
+    async def find(self, number: int) -> PullRequest | None:
+        data = await self.session.find(f"{self.root}/pulls/{number}")
+        return data and payloads.pull_request(self.repository.id, data)
+
+    async def oldest_open(self, most: int) -> list[PullRequest]:
+        order = {"state": "open", "sort": "created", "direction": "asc"}
+        listed = self.session.each(f"{self.root}/pulls", None, most, **order)
+        return [payloads.pull_request(self.repository.id, each) async for each in listed]
+
     async def recently_updated(self, state: str, most: int) -> list[PullRequest]:
         order = {"state": state, "sort": "updated", "direction": "desc"}
         listed = await self.session.all(f"{self.root}/pulls", None, most, **order)

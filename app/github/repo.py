@@ -3,6 +3,7 @@ from app.github.checks import Checks
 from app.github.contents import Contents
 from app.github.conversation import Conversation
 from app.github.merging import Merging
+from app.github.people import People
 from app.github.protection import Protections
 from app.github.pulls import Pulls
 from app.github.runners import Runners
@@ -20,6 +21,7 @@ class RepoApi:
         self.contents = Contents(session, repository, app_id)
         self.conversation = Conversation(session, repository, app_id)
         self.merging = Merging(session, repository, app_id)
+        self.people = People(session, repository, app_id)
         self.protections = Protections(session, repository, app_id)
         self.pulls = Pulls(session, repository, app_id)
         self.runners = Runners(session, repository, app_id)

@@ -60,6 +60,8 @@ async def _record(connection: Connection, news: News) -> None:
     await facts.save(connection, news.facts)
     await pulls.doubt(connection, news.changed_pulls)
     tasks: list[Task] = [*news.tasks]
+    tasks += await follow_up.of_activity(connection, news.facts)
+    tasks += await follow_up.of_shipments(connection, news.shipments)
     tasks += map(Onboard, await repos.note_installations(connection, news.installed))
     for installation_id in news.changed_installations:
         tasks += map(Onboard, await repos.of_installation(connection, installation_id))

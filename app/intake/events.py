@@ -4,16 +4,21 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
+from app.analysis.cla import signs
+from app.analysis.phabricator import revision_announced
 from app.github import payloads
 from app.github.payloads import Json
+from app.intake import housekeeping
 from app.model.ci import Runner
 from app.model.codecov import CODECOV_PATHS
 from app.model.facts import Comment, Commit, Head, ReviewedCommit
+from app.model.internal_diffs import DiffMention, Shipment
+from app.model.labeler import LABELER_PATH
 from app.model.settings import POLICY_PATH
 from app.model.tasks import Onboard, ReadSettings, Reconcile, Task, VetIssue
 from app.verdict.notices import is_notice
 
-_SETTINGS_PATHS = {POLICY_PATH, *CODECOV_PATHS}
+_SETTINGS_PATHS = {POLICY_PATH, LABELER_PATH, *CODECOV_PATHS}
 
 
 @dataclass
@@ -24,6 +29,7 @@ class News:
     changed_installations: set[int] = field(default_factory=set)
     changed_pulls: set[tuple[int, int]] = field(default_factory=set)
     changed_comments: set[tuple[int, int, int]] = field(default_factory=set)  # repo, pull, comment
+    shipments: list[Shipment] = field(default_factory=list)  # facts, where settings ask for them
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,8 @@ def _repository(event: Event, news: News) -> None:
 def _pull_request(event: Event, news: News) -> None:
     pull = payloads.pull_request(event.repo_id, event.payload["pull_request"])
     news.facts += [pull, Head(pull.repo_id, pull.number, pull.head_sha, pull.updated_at)]
+    news.facts += housekeeping.activity(event.payload, pull.number, pull.updated_at)
+    news.facts += housekeeping.mentions(event.payload, pull)
     news.changed_pulls.add((pull.repo_id, pull.number))
     news.tasks.append(Reconcile(pull.repo_id, pull.number))
 
@@ -83,6 +91,7 @@ def _pull_request_review(event: Event, news: News) -> None:
     if event.action != "submitted":
         return
     body = payloads.review_body(event.repo_id, number, review)
+    news.facts += housekeeping.activity(event.payload, number, body.created_at)
     if body.pressed_on:
         news.facts.append(ReviewedCommit(int(review["id"]), event.repo_id, number, body.pressed_on))
     if "@" in body.body and not payloads.is_bot(review.get("user")):
@@ -101,8 +110,14 @@ def _issue_comment(event: Event, news: News) -> None:
     if "pull_request" not in issue:
         return
     comment = payloads.comment(event.repo_id, int(issue["number"]), data)
+    if event.action == "created":
+        news.facts += housekeeping.activity(event.payload, comment.number, comment.created_at)
+        if revision := revision_announced(comment.body):
+            where = comment.repo_id, comment.number
+            news.facts.append(DiffMention(*where, revision, comment.author, comment.created_at))
+            news.tasks.append(Reconcile(*where))
     if not payloads.is_bot(data.get("user")):
-        if event.action == "created" and "@" in comment.body:
+        if event.action == "created" and ("@" in comment.body or signs(comment.body)):
             news.facts.append(comment)
             news.tasks.append(Reconcile(comment.repo_id, comment.number))
     elif event.action == "deleted" or not payloads.is_bot(event.payload.get("sender")):
@@ -130,11 +145,10 @@ def _push(event: Event, news: News) -> None:
         title = payloads.text(each.get("message")).partition("\n")[0]
         author = each.get("author") or {}
         name = payloads.text(author.get("username") or author.get("name"))
-        news.facts.append(
-            Commit(
-                event.repo_id, branch, payloads.text(each["id"]), title, name, pushed_at, position
-            )
-        )
+        sha = payloads.text(each["id"])
+        commit = Commit(event.repo_id, branch, sha, title, name, pushed_at, position)
+        news.facts.append(commit)
+        news.shipments += housekeeping.shipment(payload, commit, each.get("message"))
     touched = {
         path
         for it in (*listed, tip)

@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from app.analysis.codecov import parse_codecov
+from app.analysis.labeler import parse_labeler
 from app.analysis.policy_file import parse_policy
 from app.analysis.yaml_file import MAX_YAML_BYTES
 from app.github.errors import Refused, TooLarge
 from app.model.codecov import CODECOV_PATHS, CodecovSettings
 from app.model.errors import BadInput
+from app.model.labeler import LABELER_PATH, Labeler
 from app.model.policy import Policy
 from app.model.settings import POLICY_PATH, RepoSettings
 from app.model.tasks import ReadSettings, Reconcile
@@ -49,8 +51,11 @@ async def read_settings(repo: Repo) -> RepoSettings:
                 return last
         return absent
 
+    policy = await read([POLICY_PATH], parse_policy, Policy(), repo.policy)
+    labeler_paths = [LABELER_PATH] if policy.labels.by_path else []
+    labeler = await read(labeler_paths, parse_labeler, Labeler(), repo.settings.labeler)
     settings = RepoSettings(
-        await read([POLICY_PATH], parse_policy, Policy(), repo.policy),
+        policy,
         await read(
             CODECOV_PATHS,
             lambda it: parse_codecov(it).settings,
@@ -58,6 +63,7 @@ async def read_settings(repo: Repo) -> RepoSettings:
             repo.settings.codecov,
         ),
         tuple(problems),
+        labeler,
     )
     async with repo.database.transaction() as connection:
         await repos.update(connection, repo.id, settings=settings)

@@ -6,9 +6,9 @@ import structlog
 
 from app.github.app import DeliveryAttempt, GitHubApp
 from app.github.errors import GitHubError
-from app.model.tasks import ListRunners, Onboard, Reconcile, Sweep, SyncCommit
+from app.model.tasks import ListRunners, Onboard, Reconcile, Sweep, SweepStale, SyncCommit
 from app.publish.context import Repo, Services
-from app.store import deliveries, facts, fleet, pulls, queue, repos
+from app.store import deliveries, facts, fleet, pulls, queue, repos, upkeep
 
 log = structlog.get_logger()
 
@@ -18,6 +18,7 @@ LISTING_DELAY = timedelta(minutes=2)
 MOST_REDELIVERIES = 200
 QUEUED_A_WHILE = timedelta(minutes=5)
 QUIET_A_WHILE = timedelta(minutes=20)
+STALE_SWEEP_EVERY = timedelta(hours=1)
 
 
 async def sweep(services: Services, task: Sweep) -> None:
@@ -41,6 +42,8 @@ async def _queue_what_is_due(services: Services) -> None:
         quiet = await pulls.take_quiet(connection, now - QUIET_A_WHILE)
         syncs = [SyncCommit(each.repo_id, each.head_sha) for each in quiet]
         await queue.add(connection, *syncs, pace=queue.BACKGROUND)
+        untidy = await upkeep.take_due_for_stale_sweep(connection, now, STALE_SWEEP_EVERY)
+        await queue.add(connection, *map(SweepStale, untidy), pace=queue.BACKGROUND)
 
 
 async def _redeliver(services: Services, github: GitHubApp) -> None:

@@ -1,11 +1,12 @@
 """Who contributed to a pull request, and who has signed the contributor licence agreement."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 CLA_CHECK = "warpwatch/cla"
 # CLA Assistant's, which contributors already know.
 SENTENCE = "I have read the CLA Document and I hereby sign the CLA"
+UNDATED = datetime(1970, 1, 1, tzinfo=UTC)  # an imported signature that gave no date
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,11 @@ class Close(Command):
 
 
 @dataclass(frozen=True)
+class Import(Command):
+    pass
+
+
+@dataclass(frozen=True)
 class Refresh(Command):
     pass
 

@@ -64,6 +64,9 @@ class PullRequest:
     def from_fork(self) -> bool:
         return self.head_repo_id != self.repo_id
 
+    def has_label(self, name: str) -> bool:
+        return name.lower() in map(str.lower, self.labels)
+
 
 @dataclass(frozen=True)
 class Head:

@@ -39,4 +39,5 @@ class ImportRequest:
 class InternalDiff:
     revision: str
     url: str
+    differs: bool = False  # says the company's own check
     changed_since: str | None = None  # the head that was imported, if it is no longer the head

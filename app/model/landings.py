@@ -36,6 +36,8 @@ class Landing:
     before: str | None = None
     push: str | None = None  # the tip that was pushed
     position: int = 0  # in its stack
+    orig: str | None = None  # ghstack's commit that it was made from
+    exported: bool = False  # A company's exporter pushed it, on no command of ours.
 
     @property
     def watched_jobs(self) -> tuple[Waived, ...]:

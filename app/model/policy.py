@@ -7,6 +7,13 @@ from fnmatch import fnmatchcase
 from pydantic import Field
 
 from app.model.diagnosis import Fault
+from app.model.housekeeping_policy import (
+    BranchPolicy,
+    ClaPolicy,
+    InternalPolicy,
+    LabelPolicy,
+    StalePolicy,
+)
 from app.model.lint_policy import LintPolicy
 from app.model.merge_policy import MergePolicy
 from app.model.section import Section
@@ -76,10 +83,18 @@ class Policy(Section):
     flaky: FlakyPolicy = FlakyPolicy()
     lint: LintPolicy = LintPolicy()
     merge: MergePolicy = MergePolicy()
+    cla: ClaPolicy = ClaPolicy()
+    labels: LabelPolicy = LabelPolicy()
+    stale: StalePolicy = StalePolicy()
+    branches: BranchPolicy = BranchPolicy()
+    internal: InternalPolicy = InternalPolicy()
 
 
 def names_job(patterns: Iterable[str], workflow: str, job: str) -> bool:
-    """Match `job` or `workflow / job` in any letter case. `*` and `?` are the only wildcards."""
-    names = (job.lower(), f"{workflow} / {job}".lower())
+    return names_any(patterns, job, f"{workflow} / {job}")
+
+
+def names_any(patterns: Iterable[str], *names: str) -> bool:
+    """In any letter case. `*` and `?` are the only wildcards."""
     globs = [re.sub(r"\[", "[[]", pattern.lower()) for pattern in patterns]
-    return any(fnmatchcase(name, glob) for glob in globs for name in names)
+    return any(fnmatchcase(name.lower(), glob) for glob in globs for name in names)

@@ -1,6 +1,7 @@
 from dataclasses import dataclass, field
 
 from app.model.codecov import CodecovSettings
+from app.model.labeler import Labeler
 from app.model.policy import Policy
 
 POLICY_PATH = ".github/warpwatch.yml"
@@ -13,3 +14,4 @@ class RepoSettings:
     policy: Policy = field(default_factory=Policy)
     codecov: CodecovSettings = field(default_factory=CodecovSettings)
     problems: tuple[str, ...] = ()  # with the files as they are now
+    labeler: Labeler = field(default_factory=Labeler)

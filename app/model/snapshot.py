@@ -47,6 +47,15 @@ class Objection:
     name: str
     detail: str
     waivable: bool = True  # False: no flag of `merge` passes over it
+    who: tuple[str, ...] = ()  # can lift it
+
+
+@dataclass(frozen=True)
+class Demand:
+    """Another system's check, which must be there and pass whatever flag a merge has."""
+
+    name: str
+    refusal: str  # a macro of `templates/replies/refusals.md.j2`
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,7 @@ class Verdict:
     look_again_at: datetime | None
     objections: tuple[Objection, ...] = ()
     untested: Untested = Untested()
+    demands: tuple[Demand, ...] = ()
 
     @property
     def attributions(self) -> tuple[Attribution, ...]:

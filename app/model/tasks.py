@@ -56,6 +56,19 @@ class WatchWaived(RepoTask):
 
 
 @dataclass(frozen=True)
+class SweepStale(RepoTask):
+    """Label and close quiet pull requests."""
+
+
+@dataclass(frozen=True)
+class FollowShipment(RepoTask):
+    """Close or reopen the pull requests that a pushed commit lands or undoes."""
+
+    branch: str
+    sha: str
+
+
+@dataclass(frozen=True)
 class SyncCommit(RepoTask):
     """Ask GitHub for every result on a commit."""
 

@@ -3,14 +3,17 @@
 from dataclasses import dataclass, replace
 
 from app.model.facts import PullRequest
+from app.model.housekeeping import Housekeeping
 from app.model.snapshot import Objection, Snapshot, Verdict
 from app.model.stacks import StackView
 from app.publish.context import Repo
 from app.publish.coverage import compare_coverage
+from app.publish.housekeeping.view import housekeeping_of
 from app.publish.stack_view import view_of
 from app.store import landings, snapshots
 from app.verdict.coverage import Comparison, StatusState
 from app.verdict.decide import decide
+from app.verdict.demands import with_demands
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Look:
     coverage: Comparison | None = None
     stack: StackView | None = None
     landed_as: str | None = None
+    housekeeping: Housekeeping = Housekeeping()
 
     @property
     def pull(self) -> PullRequest:
@@ -32,7 +36,8 @@ async def look_at(repo: Repo, pull: PullRequest) -> Look:
         stack = await view_of(repo, connection, pull)
         snapshot = await snapshots.load(connection, repo.repository, pull, now, stack)
         landed_as = await landings.commit_of(connection, pull)
-    verdict = decide(snapshot, repo.policy, now)
+        housekeeping = await housekeeping_of(repo, connection, snapshot)
+    verdict = with_demands(decide(snapshot, repo.policy, now), snapshot, housekeeping, repo.policy)
     coverage = await compare_coverage(repo, snapshot, verdict)
     missed = [
         Objection(status.name, "coverage")
@@ -40,4 +45,4 @@ async def look_at(repo: Repo, pull: PullRequest) -> Look:
         if status.state == StatusState.FAILED
     ]
     verdict = replace(verdict, objections=(*verdict.objections, *missed))
-    return Look(snapshot, verdict, coverage, stack, landed_as)
+    return Look(snapshot, verdict, coverage, stack, landed_as, housekeeping)

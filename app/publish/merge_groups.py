@@ -31,8 +31,9 @@ async def look_at_group(repo: Repo, look: Look, group: MergeGroup) -> Look:
         verdict = replace(
             verdict, waiting_for=("CI to start",), look_again_at=group.created_at + CI_START
         )
-    # Objections and coverage are about the change itself, and hold as they did on its head.
-    return Look(snapshot, replace(verdict, objections=look.verdict.objections), look.coverage)
+    # Objections, coverage and the CLA are about the change itself, and hold as on its head.
+    verdict = replace(verdict, objections=look.verdict.objections)
+    return Look(snapshot, verdict, look.coverage, housekeeping=look.housekeeping)
 
 
 async def report_on_groups(repo: Repo, look: Look) -> datetime | None:

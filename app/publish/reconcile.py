@@ -13,6 +13,7 @@ from app.model.triage import Cause
 from app.publish import report
 from app.publish.commands.dispatch import obey
 from app.publish.context import Repo
+from app.publish.housekeeping import branches, cla, labels, stale
 from app.publish.kept_check import show_check
 from app.publish.kept_comment import KeptComment
 from app.publish.look import Look, look_at
@@ -34,6 +35,7 @@ async def reconcile(repo: Repo, task: Reconcile) -> None:
     pull = await _current(repo, task.number, for_sure=bool(orders))
     if pull is None or not (pull.open or orders or await _has_just_ended(repo, pull)):
         return await _rest(repo, task.number)
+    await cla.catch_up(repo, pull, [comment for comment, progress in orders if progress is None])
     look = await look_at(repo, pull)
     if await find_fork_point(repo, pull, look.stack):
         look = await look_at(repo, pull)
@@ -44,8 +46,11 @@ async def reconcile(repo: Repo, task: Reconcile) -> None:
         look = await look_at(repo, await _current(repo, pull.number) or pull)
     if look.pull.open and await act_on_runs(repo, look):
         look = await look_at(repo, look.pull)
+    if await stale.revive(repo, look):
+        look = await look_at(repo, look.pull)
     if look.pull.open and look.snapshot.change:
         await _show(repo, look)
+        await labels.keep_labels(repo, look)
     await _note_ending(repo, look)
     if look.stack and look.pull.open:
         await tell_the_others(repo, look.pull, look.verdict, look.stack)
@@ -92,6 +97,10 @@ async def _note_ending(repo: Repo, look: Look) -> None:
             return
     if ending:
         await _show(repo, look)
+    if look.landed_as and repo.policy.labels.merged:
+        await labels.give(repo, pull, [repo.policy.merge.merged_label])
+    if look.landed_as and repo.policy.branches.delete_merged:
+        await branches.delete_branches(repo, pull)
     async with repo.database.transaction() as connection:
         await upkeep.update(connection, repo.id, pull.number, ended_as=ending)
 
@@ -110,9 +119,9 @@ async def _show(repo: Repo, look: Look) -> None:
         muted = (await pulls.state(connection, repo.id, pull.number)).muted
         await verdicts.keep(connection, repo.id, shown.kept(repo.now()))
     try:
-        if muted or repo.policy.comment.opt_out_label.lower() in map(str.lower, pull.labels):
+        if muted or pull.has_label(repo.policy.comment.opt_out_label):
             await comment.remove()
-        elif (pull.open and shown.has_news) or await comment.exists():
+        elif shown.has_news or await comment.exists():
             await comment.show(shown.text, shown.gist)
     except Refused as refusal:
         # A locked conversation takes no comment, and the check run must go out all the same.

@@ -8,6 +8,7 @@ from typing import Any
 
 from app.model.change import place_of
 from app.model.check_runs import Annotation, Button, CheckRun, Light
+from app.model.cla import CLA_CHECK, SENTENCE, ClaStanding
 from app.model.hazard import Hazard
 from app.model.policy import Policy
 from app.model.summaries import KeptVerdict, Ruling
@@ -41,7 +42,11 @@ class Report:
     @property
     def has_news(self) -> bool:
         """A pull request with no CI and no finding needs no comment."""
-        verdict = self.look.verdict
+        verdict, housekeeping = self.look.verdict, self.look.housekeeping
+        if not self.look.pull.open:
+            # GitHub shows it as only closed, so the commit needs a link from somewhere.
+            pushed = self.look.landed_as and not self.look.pull.merged_as
+            return bool(pushed and self.policy.internal.diff_url)
         return bool(
             (self.look.stack and self.look.stack.members[1:])
             or verdict.slots
@@ -49,6 +54,8 @@ class Report:
             or self.hazards
             or self.look.coverage
             or verdict.objections
+            or housekeeping.diff
+            or housekeeping.stale_since
         )
 
     @cached_property
@@ -103,6 +110,16 @@ class Report:
         )
         if self.look.coverage:
             yield from self._coverage_checks(self.look.coverage)
+        if cla := self.look.housekeeping.cla:
+            yield self._cla_check(cla)
+
+    def _cla_check(self, cla: ClaStanding) -> CheckRun:
+        light = Light.SUCCESS if cla.met else Light.FAILURE if cla.read else self._undecided
+        title = render("comment/cla_title.md.j2", cla=cla).strip()
+        summary = render("comment/cla.md.j2", **self._values)
+        return CheckRun(
+            CLA_CHECK, self.look.pull.head_sha, light, title, summary, self.policy.cla.url
+        )
 
     @property
     def _undecided(self) -> Light:
@@ -148,6 +165,9 @@ class Report:
             "stack": self.look.stack,
             "own_state": state_of(snapshot.pull, verdict),
             "landed_as": self.look.landed_as,
+            "objections": [each for each in verdict.objections if each.name != CLA_CHECK],
+            "housekeeping": self.look.housekeeping,
+            "cla_sentence": SENTENCE,
             "settings_problems": self.settings_problems,
             "blob_url": f"{snapshot.repository.url}/blob/{snapshot.pull.head_sha}",
             "dashboard_url": page if self.public_url else None,

@@ -14,6 +14,7 @@ from app.sandbox.hub import Hub
 from app.sandbox.state import Repo
 
 _NEEDS = {"upload-pack": ("read", "write"), "receive-pack": ("write",)}
+_NONE = "0" * 40
 _UPDATE = re.compile(rb"([0-9a-f]{40}) ([0-9a-f]{40}) refs/heads/([^\0\n]+)")
 _AS_GITHUB = ("-c", "uploadpack.allowAnySHA1InWant=true", "-c", "receive.hideRefs=refs/pull")
 
@@ -49,10 +50,13 @@ def _receive(repo: Repo, body: bytes) -> bytes:
         report = b"".join(_packet(line.encode()) for line in lines) + b"0000"
         return _packet(b"\1" + report) + b"0000"
     content = repo.git.run(*_AS_GITHUB, "receive-pack", "--stateless-rpc", ".", stdin=body)
-    moved = [each for each in updates if repo.git.resolve(f"refs/heads/{each[2]}") == each[1]]
+    moved = [it for it in updates if (repo.git.resolve(f"refs/heads/{it[2]}") or _NONE) == it[1]]
     repo.pushes += [[branch for _, _, branch in moved]] if moved else []
     for old, new, branch in moved:
-        happenings.pushed(repo, branch, old if old.strip("0") else None, new, repo.hub.bot)
+        if new == _NONE:
+            happenings.deleted(repo, branch, old, repo.hub.bot)
+        else:
+            happenings.pushed(repo, branch, None if old == _NONE else old, new, repo.hub.bot)
     return content
 
 

@@ -41,6 +41,14 @@ def pushed(repo: Repo, branch: str, before: str | None, sha: str, by: str) -> No
             move_head(repo, pull, sha, by)
 
 
+def deleted(repo: Repo, branch: str, before: str, by: str) -> None:
+    ends = {"before": before, "after": "0" * 40}
+    repo.hub.emit(repo, "push", by, ref=f"refs/heads/{branch}", deleted=True, commits=[], **ends)
+    for pull in repo.pulls:
+        if pull.base == branch or (pull.branch == branch and not pull.fork_id):
+            set_open(repo, pull, False, by)
+
+
 def move_head(repo: Repo, pull: Pull, sha: str, by: str, action: str = "synchronize") -> None:
     pull.head = sha
     repo.git.run("update-ref", f"refs/pull/{pull.number}/head", sha)

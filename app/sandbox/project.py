@@ -170,6 +170,11 @@ class Proposal:
         }
         self.repo.hub.emit(self.repo, "pull_request_review", by, action="dismissed", **about)
 
+    def describe(self, body: str, by: str = CONTRIBUTOR) -> None:
+        self._pause()
+        former, self.state.body = self.state.body, body
+        happenings.changed(self.repo, self.state, "edited", by, changes={"body": {"from": former}})
+
     def label(self, name: str, present: bool = True, by: str = MAINTAINER) -> None:
         self._pause()
         happenings.set_label(self.repo, self.state, name, present, by)

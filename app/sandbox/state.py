@@ -61,6 +61,7 @@ class Pull(Issue):
     needs_approval: bool = False  # of its runs, as for a first-time contributor
     merged_as: str | None = None
     reviews: list[Review] = field(default_factory=list)
+    base_sha: str = ""  # GitHub remembers it when the branch is gone
     mergeability_known_for: str | None = None
     stack_base: str | None = None  # set if it is in one of GitHub's own stacks
     background_merge: dict[str, Any] | None = None
@@ -164,6 +165,7 @@ class Repo:
     labels: list[str] = field(default_factory=list)
     queue: list[QueueEntry] = field(default_factory=list)
     pushes: list[list[str]] = field(default_factory=list)  # the branches of each push by the App
+    dispatches: list[dict[str, Any]] = field(default_factory=list)
     issues: dict[int, Issue] = field(default_factory=dict)
     runs: list[Run] = field(default_factory=list)
     check_runs: list[CheckRun] = field(default_factory=list)

@@ -147,7 +147,7 @@ def pull(repo: Repo, it: Pull) -> Json:
         "review_comment",
         "self",
     )
-    base = repo.git.tip(it.base)
+    base = it.base_sha = repo.git.resolve(f"refs/heads/{it.base}") or it.base_sha
     fork_point = repo.git.merge_base(base, it.head)
     return data | {
         **thing(

@@ -13,6 +13,8 @@ from app.model import tasks
 from app.model.tasks import RepoTask, Task
 from app.publish import flaky_issues, reconcile
 from app.publish.context import Repo, Services
+from app.publish.housekeeping.shipments import follow_shipment
+from app.publish.housekeeping.stale import sweep_stale
 from app.publish.merging.watch import watch_waived
 
 _OF_THE_APP: dict[type[Task], Callable[[Services, Any], Awaitable[None]]] = {
@@ -32,6 +34,8 @@ _OF_A_REPO: dict[type[Task], Callable[[Repo, Any], Awaitable[None]]] = {
     tasks.VetIssue: notices.vet_issue,
     tasks.TrackFlakes: flaky_issues.track_flakes,
     tasks.WatchWaived: watch_waived,
+    tasks.SweepStale: sweep_stale,
+    tasks.FollowShipment: follow_shipment,
     tasks.Reconcile: reconcile.reconcile,
 }
 KINDS = {kind.__name__: kind for kind in (*_OF_THE_APP, *_OF_A_REPO)}

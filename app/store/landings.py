@@ -46,6 +46,13 @@ async def of_command(connection: Connection, repo_id: int, command_id: int) -> l
     )
 
 
+async def of_commits(
+    connection: Connection, repo_id: int, shas: Collection[str], only_in_force: bool = False
+) -> list[Landing]:
+    state = _IN_FORCE if only_in_force else landings.c.confirmed
+    return await _where(connection, repo_id, landings.c.commit.in_(shas), state)
+
+
 async def unconfirmed(connection: Connection, repo_id: int) -> list[Landing]:
     return await _where(connection, repo_id, ~landings.c.confirmed)
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
+from app.model.cla import CLA_CHECK
 from app.model.landings import Waived
 from app.model.merge_policy import MergePolicy
 from app.model.merging import (
@@ -122,23 +123,32 @@ def _under_rule(
     waived = [each for each in unpassed if wish.waives(each, candidate.number, policy)]
     binding = [each for each in unpassed if each not in waived]
     if firm := _names([it for it in binding if not can_be_waived(it, policy)], Outcome.FAILED):
-        return Refuse("not_waivable", firm)
+        return _demanded(firm, candidate.verdict) or Refuse("not_waivable", firm)
     if failed := _names(binding, Outcome.FAILED):
         return Refuse("failing", failed, detail=_hint(wish, results))
     if running := _names([each for each in binding if each.cause != ABSENT], Outcome.PENDING):
         return Wait(running)
     if absent := _names(binding, Outcome.PENDING):
-        return (
-            Refuse("absent", absent)
-            if _quiet_for(candidate, motion) >= ABSENT_AFTER
-            else Wait(absent)
-        )
+        if _quiet_for(candidate, motion) < ABSENT_AFTER:
+            return Wait(absent)
+        return _demanded(absent, candidate.verdict) or Refuse("absent", absent)
     return _last_wait(candidate, motion) or Clearance(
         candidate.number,
         rule=rule.name if rule else None,
         waived=tuple(each.record for each in waived),
         cleared=tuple(each.record for each in results if each.outcome == Outcome.CLEARED),
     )
+
+
+def _demanded(names: Sequence[str], verdict: Verdict) -> Refuse | None:
+    """Housekeeping has its own words for what is missing."""
+    refusals = [Refuse("unsigned", who=it.who) for it in verdict.objections if it.name == CLA_CHECK]
+    refusals += [
+        Refuse(it.refusal, (it.name,))
+        for it in verdict.demands
+        if it.name.lower() in map(str.lower, names)
+    ]
+    return next(iter(refusals), None)
 
 
 def _last_wait(candidate: Candidate, motion: Motion) -> Wait | None:

@@ -51,7 +51,13 @@ def reported(snapshot: Snapshot, verdict: Verdict, asked_at: datetime) -> list[R
     ]
     named = {each.name for each in results if each.outcome == Outcome.PENDING}
     rest = (name for name in verdict.waiting_for if name not in named)
-    return results + [Result(name, Outcome.PENDING, "unfinished") for name in rest]
+    results += [Result(name, Outcome.PENDING, "unfinished") for name in rest]
+    present = {each.name.lower() for each in results}
+    demanded = {each.name.lower(): each.name for each in verdict.demands}
+    results += [
+        Result(it, Outcome.PENDING, ABSENT) for key, it in demanded.items() if key not in present
+    ]
+    return [_firmly(it) if it.name.lower() in demanded else it for it in results]
 
 
 def required(
@@ -83,6 +89,11 @@ def _absent(
 def _strictly(result: Result) -> Result:
     counts = result.outcome == Outcome.CLEARED and result.cause != Cause.UNSTABLE
     return replace(result, outcome=Outcome.FAILED) if counts else result
+
+
+def _firmly(result: Result) -> Result:
+    outcome = Outcome.FAILED if result.outcome == Outcome.CLEARED else result.outcome
+    return replace(result, outcome=outcome, waivable=False)
 
 
 def _of_job(slot: Slot, verdict: Verdict, asked_at: datetime) -> Result:

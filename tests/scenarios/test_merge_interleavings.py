@@ -169,7 +169,7 @@ class Merging(RuleBasedStateMachine):
         async def for_a_while():
             settling = asyncio.create_task(self.stage.settle())
             enough = len(self.hub.faults.exchanges) + requests
-            while len(self.hub.faults.exchanges) < enough and not settling.done():
+            while len(self.hub.faults.exchanges) < enough and not settling.done():  # noqa: ASYNC110
                 await asyncio.sleep(0.001)
             settling.cancel()
             with suppress(asyncio.CancelledError):

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from app.model.commands import Close, Help, Label, Mistake, Mute, Refresh, Reply
 from app.model.tasks import ReadSettings, SyncCommit
 from app.publish.commands.order import Order
+from app.publish.housekeeping.cla import read_contributors
 from app.store import ledger, pulls, queue
 
 
@@ -51,6 +52,7 @@ async def refresh(order: Order, command: Refresh) -> Reply:
     repo, pull = order.repo, order.look.pull
     if not pull.open:
         return Reply("general", "closed")
+    await read_contributors(repo, pull, again=True)
     async with repo.database.transaction() as connection:
         if shown := await ledger.last_published(connection, repo.id, pull.number, "verdict"):
             await ledger.doubt_published(connection, repo.id, pull.number, shown.github_id)

@@ -231,6 +231,7 @@ def _planned(order: Order, motion: Motion, land: Land) -> tuple[Landing, ...]:
             has_trailers=not (keeps_commits or land.by_queue)
             and (stack.lands_by_push or pull is stack.members[-1]),
             position=position,
+            orig=stack.origs[position] if stack.origs else None,
         )
         for position, (pull, terms) in enumerate(zip(stack.members, land.members, strict=True))
     )

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from app.analysis.ghstack import prefix_of
 from app.git import rewriting
 from app.git.clone import Clone, Update
 from app.git.errors import Conflict, LeaseLost, PushRefused
 from app.github.errors import Refused
 from app.model.commands import Reply, Revert
-from app.model.facts import PullRequest
 from app.model.landings import Rewrite
 from app.model.merging import Refuse
 from app.publish.clones import clone_of
@@ -18,6 +18,7 @@ from app.publish.context import Repo
 from app.publish.markdown import render_macro
 from app.publish.merging.landed import Landed, as_landed, propose
 from app.publish.merging.record import turn_on
+from app.publish.merging.reopening import reopen
 from app.store import commands, landings, ledger, merges
 from app.verdict.commit_messages import revert_message, title_of
 
@@ -40,7 +41,7 @@ async def revert(order: Order, command: Revert) -> Reply:
 
 async def _with_those_above(repo: Repo, landed: Landed) -> list[Landed]:
     """Top first."""
-    if landed.landing is None:
+    if landed.landing is None or landed.landing.exported:
         return [landed]
     async with repo.database.transaction() as connection:
         together = await landings.of_command(connection, repo.id, landed.landing.command_id)
@@ -108,13 +109,11 @@ async def _propose(order: Order, command: Revert, clone: Clone, landed: Landed, 
 
 async def _finish(order: Order, command: Revert, members: Sequence[Landed], tip: str) -> Reply:
     repo = order.repo
-    for each in members:
-        await _reopen(repo, each.pull)
     values = {
         "sha": tip,
         "site": repo.repository.url,
         "above": [each.pull.number for each in reversed(members[:-1])],
-        "reopened": not members[-1].pull.merged_as,
+        "reopened": await _reopen(repo, members),
     }
     reply = Reply("git", "reverted", values)
     # Once the landings are marked, a second try would find nothing to revert.
@@ -135,13 +134,12 @@ async def _finish(order: Order, command: Revert, members: Sequence[Landed], tip:
     return reply
 
 
-async def _reopen(repo: Repo, pull: PullRequest) -> None:
-    """GitHub cannot reopen what it merged itself."""
-    conversation, policy = repo.github.conversation, repo.policy.merge
-    with suppress(Refused):
-        await conversation.add_labels(pull.number, [policy.reverted_label])
-    if not pull.merged_as:
+async def _reopen(repo: Repo, members: Sequence[Landed]) -> bool:
+    """Bottom first: each needs the branch below it. Return whether the lowest is open again."""
+    lowest, *_ = [await reopen(repo, each.pull) for each in reversed(members)]
+    pull, branch = members[-1].pull, members[-1].branch
+    # What it was based on stays landed, so it would merge into a dead branch.
+    if lowest and pull.base_ref != branch and not prefix_of(pull):
         with suppress(Refused):
-            await conversation.remove_label(pull.number, policy.merged_label)
-        with suppress(Refused):  # Its branch may be gone.
-            await conversation.set_state(pull.number, "open")
+            await repo.github.pulls.retarget(pull.number, branch)
+    return lowest

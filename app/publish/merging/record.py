@@ -75,9 +75,17 @@ def merged_reply(repo: Repo, landed: Sequence[Landing]) -> Reply:
     )
 
 
+async def label_as_merged(repo: Repo, pull: PullRequest) -> None:
+    conversation, policy = repo.github.conversation, repo.policy.merge
+    with suppress(Refused):
+        await conversation.add_labels(pull.number, [policy.merged_label])
+        if pull.has_label(policy.reverted_label):
+            await conversation.remove_label(pull.number, policy.reverted_label)
+
+
 def _audit_record(landing: Landing) -> AuditRecord:
     details = asdict(landing)
-    for name in ("repo_id", "number", "actor", "at", "before", "push", "position"):
+    for name in ("repo_id", "number", "actor", "at", "before", "push", "position", "exported"):
         del details[name]
     details["reason"] = landing.reason or (landing.flag and f"merge {landing.flag}")
     kind = "force_merge" if landing.flag else "merge"
@@ -88,12 +96,9 @@ def _audit_record(landing: Landing) -> AuditRecord:
 
 
 async def _close(repo: Repo, landing: Landing, top: Landing) -> None:
-    conversation, policy, number = repo.github.conversation, repo.policy.merge, landing.number
+    conversation, number = repo.github.conversation, landing.number
     pull = await repo.github.pulls.get(number)
-    with suppress(Refused):
-        await conversation.add_labels(number, [policy.merged_label])
-        if policy.reverted_label in pull.labels:
-            await conversation.remove_label(number, policy.reverted_label)
+    await label_as_merged(repo, pull)
     # A push since then is work that has not landed.
     if pull.open and pull.head_sha == landing.head:
         with suppress(Refused):

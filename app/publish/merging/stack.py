@@ -1,7 +1,6 @@
 """Finds what a merge would land, from GitHub as it is now."""
 
 from app.analysis import ghstack
-from app.github.errors import Refused
 from app.model.facts import Head, PullRequest
 from app.model.merging import Refuse
 from app.model.stacks import MOST_MEMBERS, Stack, StackKind
@@ -54,23 +53,14 @@ async def _ghstack(repo: Repo, pull: PullRequest, prefix: str) -> Stack | Refuse
         return Refuse("out_of_sync")
     members: dict[str, PullRequest] = {}
     for sha, number in zip(commits, numbers, strict=True):
-        member = pull if number == pull.number else await _member(repo, number)
-        if member is None or not _is_of_ghstack(member, target):
+        member = pull if number == pull.number else number and await repo.github.pulls.find(number)
+        if not member or not _is_of_ghstack(member, target):
             return Refuse("stray_commit", detail=sha)
         if member.open:
             members[sha] = member
         elif not await _has_landed(repo, member):
             return Refuse("member_closed", number=member.number)
     return Stack(StackKind.GHSTACK, target, tuple(members.values()), tuple(members))
-
-
-async def _member(repo: Repo, number: int | None) -> PullRequest | None:
-    try:
-        return await repo.github.pulls.get(number) if number else None
-    except Refused as refusal:
-        if refusal.missing:
-            return None
-        raise
 
 
 def _is_of_ghstack(pull: PullRequest, target: str) -> bool:
@@ -82,5 +72,4 @@ async def _has_landed(repo: Repo, pull: PullRequest) -> bool:
     """By us, by `ghstack land`, or by another bot that labels what it lands."""
     async with repo.database.transaction() as connection:
         ours = await landings.in_force(connection, repo.id, [pull.number])
-    labelled = repo.policy.merge.merged_label.lower() in map(str.lower, pull.labels)
-    return bool(ours or pull.merged_as or labelled)
+    return bool(ours or pull.merged_as or pull.has_label(repo.policy.merge.merged_label))

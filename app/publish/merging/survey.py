@@ -7,6 +7,7 @@ from app.analysis import code_owners
 from app.analysis.merge_rules import parse_merge_rules
 from app.analysis.yaml_file import MAX_YAML_BYTES
 from app.github.errors import Refused, TooLarge
+from app.model.cla import CLA_CHECK
 from app.model.errors import BadInput
 from app.model.facts import Issue, PullRequest
 from app.model.merging import (
@@ -25,6 +26,7 @@ from app.model.people import Role
 from app.model.snapshot import Snapshot
 from app.model.stacks import Stack
 from app.publish.context import Repo
+from app.publish.housekeeping.cla import read_contributors
 from app.publish.look import look_at
 from app.store import merges, pulls
 from app.verdict.approvals import teams_that_matter
@@ -67,17 +69,19 @@ async def results_are_current(repo: Repo, snapshot: Snapshot) -> bool:
 
 
 async def _candidate(repo: Repo, pull: PullRequest, protection: Protection) -> Candidate:
+    await read_contributors(repo, pull, again=True)
     look, merging = await look_at(repo, pull), repo.github.merging
     async with repo.database.transaction() as connection:
         rewrites = await merges.rewrites_of(connection, repo.id, pull.number)
     pinned = any(check.app_id is not None for check in protection.checks)
     statuses = look.coverage.statuses if look.coverage else ()
+    own_checks = {each.name: each.state != StatusState.PENDING for each in statuses}
     return Candidate(
         look.snapshot,
         look.verdict,
         reviews=await _reviews(repo, pull),
         same_change=earlier_forms(pull.head_sha, rewrites),
-        own_checks={each.name: each.state != StatusState.PENDING for each in statuses},
+        own_checks=own_checks | ({CLA_CHECK: True} if look.housekeeping.cla else {}),
         reporters=await merging.reporters(pull.head_sha) if pinned else frozenset(),
         gate=await merging.gate(pull.number),
     )

@@ -2,7 +2,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from app.sandbox import wire
+from app.sandbox import happenings, wire
 from app.sandbox.api.routing import REPO, Call, Denied, found, route
 from app.sandbox.git import GitFailed
 
@@ -13,7 +13,13 @@ def _sha(call: Call, ref: str) -> str:
 
 @route("GET", REPO, "metadata:read")
 def repository(call: Call) -> Any:
-    return wire.repository(call.repo)
+    role = call.repo.roles.get(call.user.login) if call.user else None
+    rights = {
+        "admin": role == "admin",
+        "push": role in ("write", "maintain", "admin"),
+        "pull": True,
+    }
+    return wire.repository(call.repo) | ({"permissions": rights} if call.user else {})
 
 
 @route("GET", REPO + "/commits", "contents:read")
@@ -60,3 +66,18 @@ def file(call: Call) -> Any:
     if "raw" not in call.request.headers["accept"]:
         raise Denied(415, "The sandbox serves files only raw")
     return Response(found(call.repo.git.read(_sha(call, call.query("ref")), call["path"])))
+
+
+@route("POST", REPO + "/git/refs", "contents:write", 201)
+def create_branch(call: Call) -> Any:
+    repo, ref, sha = call.repo, call.body["ref"], call.body["sha"]
+    if repo.git.resolve(ref):
+        raise Denied(422, "Reference already exists")
+    happenings.move_branch(repo, ref.removeprefix("refs/heads/"), _sha(call, sha), call.hub.bot)
+    commit = {"type": "commit", "sha": sha, "url": repo.url}
+    return {"ref": ref, "node_id": ref, "url": repo.url, "object": commit}
+
+
+@route("POST", REPO + "/dispatches", "contents:write", 204)
+def dispatch(call: Call) -> None:
+    call.repo.dispatches.append(call.body)

@@ -91,6 +91,10 @@ def open_issue(call: Call) -> Any:
 def set_state(call: Call) -> Any:
     if isinstance(call.issue, Pull) and call.issue.merged_as:
         raise Denied(422, "The state of a merged pull request cannot be changed.")
+    if isinstance(pull := call.issue, Pull) and not pull.open:
+        for branch in (pull.base,) if pull.fork_id else (pull.base, pull.branch):
+            if not call.repo.git.resolve(f"refs/heads/{branch}"):
+                raise Denied(422, f"state cannot be changed. The {branch} branch has been deleted.")
     happenings.set_open(
         call.repo, writable(call, call.issue), call.body["state"] == "open", call.hub.bot
     )

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from app.sandbox import branch_rules, merge_queue
+from app.sandbox.api import people
 from app.sandbox.api.routing import Call, Denied, found, route
 from app.sandbox.state import Pull, Repo
 
@@ -12,6 +13,7 @@ from app.sandbox.state import Pull, Repo
 def graphql(call: Call) -> Any:
     name = found(re.search(r"(?:query|mutation) (\w+)", call.body["query"]))[1]
     operations = {"Gate": _gate, "Enqueue": _enqueue, "Dequeue": _dequeue, "React": _react}
+    operations |= {"Contributors": people.contributors, "Activity": people.activity}
     try:
         return {"data": found(operations.get(name))(call, call.body["variables"]) or {}}
     except Denied as denial:  # GraphQL answers 200 whatever happened.
@@ -19,8 +21,7 @@ def graphql(call: Call) -> Any:
 
 
 def _gate(call: Call, variables: Any) -> Any:
-    repo = call.repo_named(f"{variables['owner']}/{variables['name']}")
-    pull = found(next((it for it in repo.pulls if it.number == variables["number"]), None))
+    repo, pull = people.pull_named(call, variables)
     about = {
         "id": f"N{pull.id}",
         "state": "OPEN" if pull.open else "MERGED" if pull.merged_as else "CLOSED",

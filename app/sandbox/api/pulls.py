@@ -13,7 +13,8 @@ def pulls(call: Call) -> Any:
     branch, base = call.query("head").partition(":")[2], call.query("base")
     listed = [it for it in listed if not branch or (it.branch == branch and not it.fork_id)]
     listed = [it for it in listed if base in ("", it.base)]
-    listed.sort(key=lambda it: it.updated_at, reverse=True)
+    by_update, newest_first = call.query("sort") == "updated", call.query("direction") != "asc"
+    listed.sort(key=lambda it: it.updated_at if by_update else it.created_at, reverse=newest_first)
     return call.page(listed, lambda it: wire.pull(call.repo, it))
 
 

@@ -1,0 +1,54 @@
+"""Reads signatures: from a comment, and from CLA Assistant's file."""
+
+import re
+from datetime import UTC, datetime
+
+from pydantic import BaseModel, Field, ValidationError
+
+from app.analysis.commands import lines_of_prose
+from app.analysis.text import decode
+from app.model.cla import SENTENCE, UNDATED, Signature
+from app.model.errors import BadInput
+
+MOST_BYTES = 32 * 2**20
+
+
+class _Signed(BaseModel):
+    name: str = Field(min_length=1, max_length=100, pattern=r"^[^\x00]*$")
+    id: int = Field(gt=0, lt=2**63)
+    created_at: datetime = UNDATED
+    comment_id: int | None = Field(default=None, ge=0, lt=2**63)
+    number: int | None = Field(default=None, ge=0, lt=2**63, alias="pullRequestNo")
+
+
+class _File(BaseModel):
+    signed: list[_Signed] = Field(alias="signedContributors")
+
+
+def signs(body: str) -> bool:
+    """The sentence on a line of its own. Quoting it, or asking about it, signs nothing."""
+    return "hereby" in body.lower() and any(
+        re.sub(r"""^["“`]|["”`.!]+$""", "", line).lower().split() == SENTENCE.lower().split()
+        for line in lines_of_prose(body)
+    )
+
+
+def parse_signatures(data: bytes, version: str) -> list[Signature]:
+    """The file names no version of the agreement."""
+    if len(data) > MOST_BYTES:
+        raise BadInput(f"the file is larger than the limit of {MOST_BYTES >> 20} MiB")
+    try:
+        file = _File.model_validate_json(decode(data))
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        place = [f"entry {it + 1}" if isinstance(it, int) else f"`{it}`" for it in error["loc"]]
+        problem = ": ".join([*place, error["msg"]])
+        raise BadInput(f"not a signatures file of CLA Assistant: {problem}") from None
+    return [
+        Signature(it.id, it.name, version, _in_utc(it.created_at), "", it.number, it.comment_id)
+        for it in file.signed
+    ]
+
+
+def _in_utc(moment: datetime) -> datetime:
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

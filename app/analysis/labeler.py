@@ -1,0 +1,145 @@
+"""Reads `.github/labeler.yml`, as actions/labeler 4, its later versions and PyTorch write it."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+import re2
+from wcmatch import glob
+from wcmatch._wcparse import PatternLimitException
+
+from app.analysis.yaml_file import load_yaml
+from app.model.errors import BadInput
+from app.model.labeler import Condition, Group, Labeler, LabelRule, Match
+
+MOST_PATTERN_CHARACTERS = 500
+MOST_EXPANSIONS = 200
+_LIMITS = ("max-files-changed", "changed-files-labels-limit")
+_BRANCHES = (Match.BASE_BRANCH, Match.HEAD_BRANCH)
+_OLD_KEYS = {"any": Match.ALL_GLOBS_ANY_FILE, "all": Match.ALL_GLOBS_ALL_FILES}
+_AS_MINIMATCH = glob.GLOBSTAR | glob.BRACE | glob.EXTGLOB | glob.FORCEUNIX
+
+
+def parse_labeler(data: bytes) -> Labeler:
+    file = load_yaml(data)
+    if not isinstance(file.value, dict | None):
+        raise BadInput("line 1: the file should hold labels, each with its rules")
+    rules, limits = [], {}
+    for name, value in (file.value or {}).items():
+        try:
+            if name in _LIMITS:
+                limits[name] = _count(value)
+            elif value:
+                rules.append(_rule(str(name), value))
+        except BadInput as error:
+            raise BadInput(f"line {file.line_of((str(name),))}: `{name!s:.60}` {error}") from None
+    return Labeler(tuple(rules), *map(limits.get, _LIMITS))
+
+
+@lru_cache(maxsize=4096)
+def matcher(pattern: str, dot_files: bool = True) -> Callable[[str], bool]:
+    """A leading `!` negates."""
+    bare = pattern.lstrip("!")
+    flags, negated = _AS_MINIMATCH | glob.DOTGLOB * dot_files, (len(pattern) - len(bare)) % 2 == 1
+    compiled = glob.compile(bare, flags=flags, limit=MOST_EXPANSIONS)
+    return lambda path: compiled.match(path) != negated
+
+
+def _count(value: Any) -> int:
+    if not (str(value).isdecimal() and len(str(value)) < 10):
+        raise BadInput("should be a whole number")
+    return int(value)
+
+
+def _rule(label: str, value: Any) -> LabelRule:
+    if len(label) > 50:
+        raise BadInput("is longer than a label's 50 characters")
+    if isinstance(value, dict) and "globs" in value:
+        if value.keys() - {"globs", "draft"} or not isinstance(value.get("draft"), bool | None):
+            raise BadInput("should hold `globs`, and `draft` as true or false")
+        group = Group((_condition(Match.ANY_GLOB_ANY_FILE, value["globs"]),), needs_all=False)
+        return LabelRule(label, (group,), draft=value.get("draft"))
+    entries = _items(value)
+    if all(map(_is_old_style, entries)):
+        return LabelRule(label, tuple(map(_old_group, entries)), old_style=True)
+    return LabelRule(label, tuple(_groups(entries)))
+
+
+def _is_old_style(entry: Any) -> bool:
+    return not isinstance(entry, dict) or all(
+        key in _OLD_KEYS and not any(isinstance(it, dict) for it in _items(value))
+        for key, value in entry.items()
+    )
+
+
+def _old_group(entry: Any) -> Group:
+    keyed = entry.items() if isinstance(entry, dict) else [("any", entry)]
+    return Group(tuple(_condition(_OLD_KEYS[key], globs) for key, globs in keyed), needs_all=True)
+
+
+def _groups(entries: list[Any]) -> Iterator[Group]:
+    """Entries outside any group join the first `any`."""
+    anys: list[list[Condition]] = []
+    for key, value in _pairs(entries):
+        if key == "all":
+            yield Group(tuple(_conditions(_items(value))), needs_all=True)
+        elif key == "any":
+            anys.append(list(_conditions(_items(value))))
+        else:
+            anys = anys or [[]]
+            anys[0] += _conditions([{key: value}])
+    yield from (Group(tuple(each), needs_all=False) for each in anys)
+
+
+def _conditions(entries: list[Any]) -> Iterator[Condition]:
+    for key, value in _pairs(entries):
+        if key in _BRANCHES:
+            yield _condition(Match(key), value)
+        elif key == "changed-files":
+            yield from _of_files(_items(value))
+        else:
+            raise BadInput(f"has the unknown key `{key!s:.60}`")
+
+
+def _of_files(entries: list[Any]) -> Iterator[Condition]:
+    for entry in entries:
+        keyed = entry if isinstance(entry, dict) else {Match.ANY_GLOB_ANY_FILE: entry}
+        for key, globs in keyed.items():
+            if key not in list(Match) or key in _BRANCHES:
+                raise BadInput(f"has the unknown key `{key!s:.60}` under `changed-files`")
+            yield _condition(Match(key), globs)
+
+
+def _condition(match: Match, value: Any) -> Condition:
+    patterns = _items(value, flatten=True)
+    if not patterns or not all(isinstance(it, str | int | float) for it in patterns):
+        raise BadInput("should list one pattern or more")
+    for pattern in map(str, patterns):
+        _check(pattern, match)
+    return Condition(match, tuple(map(str, patterns)))
+
+
+def _check(pattern: str, match: Match) -> None:
+    if len(pattern) > MOST_PATTERN_CHARACTERS:
+        raise BadInput(f"has a pattern of over {MOST_PATTERN_CHARACTERS} characters")
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        matcher(pattern) if match.of_files else re2.compile(pattern, options)
+    except PatternLimitException:
+        raise BadInput(f"has braces that make over {MOST_EXPANSIONS} patterns") from None
+    except re2.error:
+        raise BadInput(f"has `{pattern:.60}`, which is no RE2 expression") from None
+
+
+def _pairs(entries: list[Any]) -> Iterator[tuple[Any, Any]]:
+    for entry in entries:
+        if not isinstance(entry, dict):
+            raise BadInput("has a pattern that belongs under `changed-files`")
+        yield from entry.items()
+
+
+def _items(value: Any, flatten: bool = False) -> list[Any]:
+    """An alias of a list often stands inside another list."""
+    listed = [it for it in (value if isinstance(value, list) else [value]) if it is not None]
+    return [it for each in listed for it in _items(each)] if flatten else listed

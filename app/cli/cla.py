@@ -1,0 +1,79 @@
+import argparse
+import csv
+import re
+import sys
+from dataclasses import replace
+from datetime import UTC
+
+from app.analysis.cla import MOST_BYTES, parse_signatures
+from app.cli.database import in_transaction
+from app.cli.inputs import opened
+from app.model.cla import UNDATED, Signature
+from app.model.errors import BadInput
+from app.model.tasks import Reconcile
+from app.store import pulls, queue, repos, signatures
+from app.store.database import Connection
+
+COLUMNS = ("login", "user_id", "version", "signed_at", "agreement", "pull_request", "comment_id")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+    importing = actions.add_parser("import", help="add the signatures in CLA Assistant's file")
+    exporting = actions.add_parser("export", help="print every signature as CSV")
+    for each, action in ((importing, _import), (exporting, _export)):
+        each.add_argument("repository", metavar="OWNER/REPO")
+        each.set_defaults(action=action)
+    importing.add_argument("file", metavar="FILE")
+    importing.add_argument("--version", help="that they signed; default: the `cla.version` setting")
+
+
+def run(args: argparse.Namespace) -> int:
+    args.action(args)
+    return 0
+
+
+def _import(args: argparse.Namespace) -> None:
+    if args.version is not None and not 1 <= len(args.version) <= 50:
+        raise BadInput("--version holds between 1 and 50 characters")
+    with opened(args.file) as file:
+        listed = parse_signatures(file.read(MOST_BYTES + 1), args.version or "")
+
+    async def save(connection: Connection) -> str:
+        known = await _known(connection, args.repository)
+        version = args.version or (known.settings and known.settings.policy.cla.version)
+        if not version:
+            raise BadInput("the repository's settings have not been read yet; give --version")
+        repo_id, given = known.repository.id, [replace(it, cla_version=version) for it in listed]
+        new = await signatures.save(connection, repo_id, given)
+        looks = [Reconcile(repo_id, it.number) for it in await pulls.all_open(connection, repo_id)]
+        await queue.add(connection, *(looks if new else ()), pace=queue.BACKGROUND)
+        return f"Signatures of version {version}: {new:,} new, {len(listed) - new:,} known already."
+
+    print(in_transaction(save))
+
+
+def _export(args: argparse.Namespace) -> None:
+    async def load(connection: Connection) -> list[Signature]:
+        known = await _known(connection, args.repository)
+        return await signatures.of_repo(connection, known.repository.id)
+
+    rows = list(map(_row, in_transaction(load)))
+    csv.writer(sys.stdout, quoting=csv.QUOTE_ALL).writerows([COLUMNS, *rows])
+
+
+def _row(it: Signature) -> list[str]:
+    at = "" if it.signed_at == UNDATED else f"{it.signed_at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+    cells = it.login, it.user_id, it.cla_version, at, it.agreement, it.number, it.comment_id
+    return [_inert("" if cell is None else str(cell)) for cell in cells]
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, and may split a line at `;` too."""
+    return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@＝＋－＠])", r"\1'", cell)
+
+
+async def _known(connection: Connection, name: str) -> repos.Known:
+    if (known := await repos.named(connection, name)) is None:
+        raise BadInput(f"the App has never been installed on {name}")
+    return known

@@ -1,0 +1,39 @@
+"""What housekeeping reads from webhooks: signs of life, and lines about internal diffs. No I/O."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from app.analysis import phabricator
+from app.github import payloads
+from app.github.payloads import Json
+from app.model.facts import Commit, PullRequest
+from app.model.housekeeping import Activity
+from app.model.internal_diffs import DiffMention, Shipment
+
+
+def activity(payload: Json, number: int, at: datetime | None) -> Iterator[Activity]:
+    sender = payload.get("sender")
+    if at and sender and not payloads.is_bot(sender):
+        yield Activity(int(payload["repository"]["id"]), number, payloads.login(sender), at)
+
+
+def mentions(payload: Json, pull: PullRequest) -> Iterator[DiffMention]:
+    """An edit tells what the description said before, and who put a new revision there."""
+    edit = (payload.get("changes") or {}).get("body")
+    former = edit and phabricator.revision_in(payloads.text(edit.get("from"), payloads.MAX_BODY))
+    current = phabricator.revision_in(pull.body)
+    if former and former != current:
+        yield DiffMention(pull.repo_id, pull.number, former, "", pull.created_at)
+    if current:
+        yield DiffMention(pull.repo_id, pull.number, current, "", pull.updated_at)
+    if current and edit and former != current:
+        editor = payloads.login(payload.get("sender"))
+        yield DiffMention(pull.repo_id, pull.number, current, editor, pull.updated_at)
+
+
+def shipment(payload: Json, commit: Commit, message: Json) -> Iterator[Shipment]:
+    text = payloads.text(message, 4 * payloads.MAX_BODY)
+    resolves, undoes = phabricator.resolved_by(text), phabricator.undone_by(text)
+    if resolves or undoes:
+        where = commit.repo_id, commit.sha, commit.branch, payloads.login(payload.get("sender"))
+        yield Shipment(*where, commit.pushed_at, phabricator.revision_in(text), resolves, undoes)

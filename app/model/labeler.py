@@ -1,0 +1,51 @@
+"""The rules of `.github/labeler.yml`, in one shape for all versions of that file."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+LABELER_PATH = ".github/labeler.yml"
+
+
+class Match(StrEnum):
+    ANY_GLOB_ANY_FILE = "any-glob-to-any-file"
+    ANY_GLOB_ALL_FILES = "any-glob-to-all-files"
+    ALL_GLOBS_ANY_FILE = "all-globs-to-any-file"
+    ALL_GLOBS_ALL_FILES = "all-globs-to-all-files"
+    BASE_BRANCH = "base-branch"
+    HEAD_BRANCH = "head-branch"
+
+    @property
+    def of_files(self) -> bool:
+        return self not in (Match.BASE_BRANCH, Match.HEAD_BRANCH)
+
+
+@dataclass(frozen=True)
+class Condition:
+    match: Match
+    patterns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Group:
+    conditions: tuple[Condition, ...]
+    needs_all: bool
+
+
+@dataclass(frozen=True)
+class LabelRule:
+    label: str
+    groups: tuple[Group, ...]
+    # Before version 5 of the action, one group is enough, and wildcards skip dot files.
+    old_style: bool = False
+    draft: bool | None = None  # None: whether it is a draft or not
+
+    @property
+    def looks_at_files(self) -> bool:
+        return any(each.match.of_files for group in self.groups for each in group.conditions)
+
+
+@dataclass(frozen=True)
+class Labeler:
+    rules: tuple[LabelRule, ...] = ()
+    most_files: int | None = None
+    most_labels: int | None = None

@@ -1,0 +1,82 @@
+"""An outsider's exported diff goes from an unsigned CLA to landing, as another goes stale."""
+
+from app.model.cla import SENTENCE
+from app.sandbox.project import Project, Proposal
+from app.sandbox.stories import Theatre, kernels
+from app.sandbox.workflows import JobSpec, Workflow
+
+EXPORTER = "export-bot"
+SYNC_CHECK = "Internal Changes Check"
+SETTINGS = f"""\
+cla: {{url: "https://example.com/cla", allow_members: true}}
+labels: {{by_path: true, by_title: {{bug: '^fix\\b'}}, outsiders: open source}}
+stale: {{after_days: 60, close_after_days: 30}}
+branches: {{delete_merged: true}}
+internal:
+  diff_url: https://example.com/diff/
+  check: {SYNC_CHECK}
+  exporters: [{EXPORTER}]
+"""
+LABELER = """\
+"module: kernels":
+  - changed-files:
+      - any-glob-to-any-file: ["kernels/**", "csrc/**"]
+"""
+CHECKED_PAD = kernels.PAD_PY.replace("width - len(values)", "max(0, width - len(values))")
+
+
+async def play(theatre: Theatre) -> None:
+    files = kernels.FILES | {".github/warpwatch.yml": SETTINGS, ".github/labeler.yml": LABELER}
+    tests = JobSpec("test (cuda)", "python -m pytest -q tests", kernels.CUDA, minutes=4)
+    workflow = Workflow("CUDA", (tests,), on=("pull_request",))
+    project = Project(theatre.hub, files, [workflow], kernels.runners())
+    await theatre.settle()
+    idle = project.open_pull(
+        {"NOTES": "Ideas for scan.\n"}, "Sketch a faster scan", by="maintainer"
+    )
+    await _export_and_land(theatre, project)
+    await _go_stale(theatre, idle)
+
+
+async def _export_and_land(theatre: Theatre, project: Project) -> None:
+    theatre.tell("A contributor from outside the organisation exports a diff as a pull request.")
+    title, revision = "Fix pad for long inputs", "Differential Revision: D4242"
+    pull = project.open_pull(
+        {"kernels/pad.py": CHECKED_PAD}, title, body=revision, branch="export-D4242"
+    )
+    pull.say(f"This pull request was **exported** from Phabricator. {revision}", by=EXPORTER)
+    project.set_status(pull.state.head, SYNC_CHECK, "success", by=EXPORTER)
+    await theatre.invite(pull)
+    await theatre.show(pull)
+
+    theatre.tell(f"The contributor comments: {SENTENCE}")
+    pull.say(SENTENCE, by=pull.state.author)
+    await theatre.show(pull)
+
+    theatre.tell("The contributor pushes to GitHub only, so the internal check fails.")
+    final = {"kernels/pad.py": f'"""Pads on the right."""\n{CHECKED_PAD}'}
+    project.set_status(pull.push(final), SYNC_CHECK, "failure", "The diffs differ", by=EXPORTER)
+    await theatre.settle()
+    await theatre.offer(pull, '@bot merge -f "only a docstring differs"')
+    await theatre.show(pull)
+
+    await theatre.offer(pull, "@bot import")
+    await theatre.show(pull)
+
+    theatre.tell("The importer updates the diff. It lands internally, and the exporter pushes it.")
+    project.set_status(pull.state.head, SYNC_CHECK, "success", by=EXPORTER)
+    project.push(final, f"{title}\n\nPull Request resolved: {pull.url}\n\n{revision}", by=EXPORTER)
+    await theatre.show(pull)
+    branches = project.git.text("branch", "--format=%(refname:short)").split()
+    theatre.tell(f"Its branch is gone. These are left: {', '.join(branches)}")
+
+
+async def _go_stale(theatre: Theatre, pull: Proposal) -> None:
+    theatre.tell(f"Meanwhile, nobody touches pull request {pull.state.number}.")
+    await theatre.wait(days=61)
+    await theatre.show(pull)
+
+    theatre.tell("A bot comments there, which does not count.")
+    pull.say("Your preview has expired.", by="previews[bot]")
+    await theatre.wait(days=31)
+    await theatre.show(pull)

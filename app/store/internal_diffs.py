@@ -1,0 +1,48 @@
+"""What was said of internal diffs, in conversations and in pushed commits."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.model.facts import PullRequest
+from app.model.internal_diffs import DiffMention, Shipment
+from app.store.database import Connection, load_all, load_one
+from app.store.pulls import of_pull
+from app.store.tables.facts import pulls
+from app.store.tables.housekeeping import diff_mentions, shipments
+
+
+async def mentions(connection: Connection, repo_id: int, number: int) -> list[DiffMention]:
+    query = diff_mentions.select().where(of_pull(diff_mentions, repo_id, number))
+    return await load_all(connection, DiffMention, query.order_by(diff_mentions.c.at))
+
+
+async def shipment(connection: Connection, repo_id: int, branch: str, sha: str) -> Shipment | None:
+    query = _on(repo_id, branch).where(shipments.c.sha == sha)
+    return await load_one(connection, Shipment, query)
+
+
+async def undoing(connection: Connection, landed: Shipment) -> list[Shipment]:
+    names = list(filter(None, (landed.sha, landed.revision)))
+    query = _on(landed.repo_id, landed.branch).where(
+        shipments.c.undoes.overlap(names), shipments.c.pushed_at >= landed.pushed_at
+    )
+    return await load_all(connection, Shipment, query)
+
+
+async def commits_undone(connection: Connection, revert: Shipment) -> set[str]:
+    """Those that it names, and those that landed a revision that it names."""
+    query = _on(revert.repo_id, revert.branch).where(
+        shipments.c.revision.in_(revert.undoes), shipments.c.pushed_at <= revert.pushed_at
+    )
+    earlier = await load_all(connection, Shipment, query)
+    return {*revert.undoes, *(each.sha for each in earlier)} - {revert.sha}
+
+
+async def merged_as(connection: Connection, repo_id: int, shas: set[str]) -> list[PullRequest]:
+    query = pulls.select().where(pulls.c.repo_id == repo_id, pulls.c.merged_as.in_(shas))
+    return await load_all(connection, PullRequest, query)
+
+
+def _on(repo_id: int, branch: str) -> sa.Select[Any]:
+    return shipments.select().where(shipments.c.repo_id == repo_id, shipments.c.branch == branch)

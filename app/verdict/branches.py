@@ -1,0 +1,35 @@
+"""Which branches go once their pull request has landed."""
+
+from collections.abc import Callable, Collection, Mapping
+
+from app.analysis.ghstack import prefix_of
+from app.model.facts import PullRequest
+from app.model.landings import Landing
+
+
+def landed_branches(
+    pull: PullRequest, landing: Landing | None, is_trunk: Callable[[str], bool]
+) -> dict[str, str | None]:
+    """Each with the commit that it must still be at, where that is known."""
+    if pull.from_fork or is_trunk(pull.head_ref):
+        return {}
+    branches: dict[str, str | None] = {pull.head_ref: landing.head if landing else pull.head_sha}
+    if prefix := prefix_of(pull):
+        branches |= {f"{prefix}/orig": landing.orig if landing else None, f"{prefix}/base": None}
+    return branches
+
+
+def to_delete(
+    landed: Mapping[str, str | None],
+    tips: Mapping[str, str],
+    protected: Collection[str],
+    others: Collection[PullRequest],
+) -> dict[str, str]:
+    """ghstack's branches go together or not at all. `tips` are of those that still exist."""
+    in_use = {it.base_ref for it in others if it.open}
+    in_use |= {it.head_ref for it in others if it.open and not it.from_fork}
+    kept = (
+        name in protected or name in in_use or landed[name] not in (None, tip)
+        for name, tip in tips.items()
+    )
+    return {} if any(kept) else dict(tips)

@@ -1,0 +1,31 @@
+"""Whether everyone who contributed to a pull request has signed."""
+
+from collections.abc import Collection
+
+from app.model.cla import ClaStanding, Contributor, Contributors
+from app.model.housekeeping_policy import ClaPolicy
+from app.model.policy import names_any
+
+
+def cla_standing(
+    contributors: Contributors, signers: Collection[int], policy: ClaPolicy
+) -> ClaStanding:
+    missing = [it for it in contributors.people if must_sign(it, signers, policy)]
+    return ClaStanding(
+        whole=contributors.whole,
+        unsigned=tuple(dict.fromkeys(it.login for it in missing if it.login)),
+        strangers=tuple(it for it in missing if not it.login),
+    )
+
+
+def must_sign(person: Contributor, signers: Collection[int], policy: ClaPolicy) -> bool:
+    """Anyone can write any address in a commit, so an account is judged only by its login."""
+    allowed = names_any(policy.allow, person.login or person.email)
+    is_member = policy.allow_members and person.member
+    return not (person.id in signers or is_member or allowed)
+
+
+def is_the_app(person: Contributor, slug: str) -> bool:
+    """It opens reverts and cherry-picks, and can sign nothing."""
+    bot = f"{slug}[bot]"
+    return (person.login or person.email) in (bot, f"{bot}@users.noreply.github.com")

@@ -1,0 +1,67 @@
+"""Which labels a pull request should be given."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+
+import re2
+
+from app.analysis.labeler import matcher
+from app.model.change import Change
+from app.model.facts import PullRequest
+from app.model.housekeeping_policy import LabelPolicy
+from app.model.labeler import Condition, Group, Labeler, LabelRule, Match
+
+
+def by_title(pull: PullRequest, policy: LabelPolicy) -> list[str]:
+    return [label for label, it in policy.by_title.items() if re2.search(f"(?i){it}", pull.title)]
+
+
+def by_labeler(pull: PullRequest, change: Change, labeler: Labeler) -> list[str]:
+    """Past one of the file's limits, no label comes from paths."""
+    paths = [each.path for each in change.diff.files]
+    met = [rule for rule in labeler.rules if _is_met(rule, pull, paths)]
+    new = [it for it in met if it.looks_at_files and not pull.has_label(it.label)]
+    too_many = _over(len(paths), labeler.most_files) or _over(len(new), labeler.most_labels)
+    return [rule.label for rule in met if not (too_many and rule.looks_at_files)]
+
+
+def still_to_give(wanted: Iterable[str], pull: PullRequest, settled: Collection[str]) -> list[str]:
+    """Each is given once, so that one which a person takes off stays off."""
+    by_key = {label.lower(): label for label in wanted}
+    return [it for key, it in by_key.items() if key not in settled and not pull.has_label(it)]
+
+
+def _over(count: int, limit: int | None) -> bool:
+    return limit is not None and count > limit
+
+
+def _is_met(rule: LabelRule, pull: PullRequest, paths: Sequence[str]) -> bool:
+    def holds(condition: Condition, group: Group) -> bool:
+        if condition.match.of_files:
+            return bool(paths) and _files_match(condition, paths, dot_files=not rule.old_style)
+        branch = pull.base_ref if condition.match == Match.BASE_BRANCH else pull.head_ref
+        return _of(group.needs_all)(re2.search(it, branch) for it in condition.patterns)
+
+    groups = (
+        group.conditions and _of(group.needs_all)(holds(it, group) for it in group.conditions)
+        for group in rule.groups
+    )
+    return (
+        bool(rule.groups) and rule.draft in (None, pull.draft) and _of(not rule.old_style)(groups)
+    )
+
+
+def _of(every: bool) -> Callable[[Iterable[object]], bool]:
+    return all if every else any
+
+
+def _files_match(condition: Condition, paths: Sequence[str], dot_files: bool) -> bool:
+    globs = [matcher(each, dot_files) for each in condition.patterns]
+    match condition.match:
+        case Match.ANY_GLOB_ANY_FILE:
+            return any(any(map(glob, paths)) for glob in globs)
+        case Match.ANY_GLOB_ALL_FILES:
+            return any(all(map(glob, paths)) for glob in globs)
+        case Match.ALL_GLOBS_ANY_FILE:
+            return any(all(glob(path) for glob in globs) for path in paths)
+        case _:
+            return all(all(map(glob, paths)) for glob in globs)

@@ -1,0 +1,62 @@
+"""When a quiet pull request is labelled, left alone, or closed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import Enum, auto
+
+from app.model.facts import PullRequest
+from app.model.housekeeping import Activity
+from app.model.housekeeping_policy import StalePolicy
+from app.model.policy import names_any
+from app.model.snapshot import Verdict
+from app.model.triage import Cause
+
+_NOT_THE_AUTHORS_TURN = (Cause.NEVER_STARTED, Cause.AWAITING_APPROVAL, Cause.MACHINE)
+
+
+class Step(Enum):
+    MARK = auto()
+    UNMARK = auto()
+    CLOSE = auto()
+
+
+@dataclass(frozen=True)
+class Quiet:
+    pull: PullRequest
+    active_at: datetime
+    stale_since: datetime | None = None
+    waits_on_us: bool = False
+
+
+def last_active(pull: PullRequest, activities: Iterable[Activity], policy: StalePolicy) -> datetime:
+    human = (each.at for each in activities if not names_any(policy.bots, each.login))
+    return max([pull.created_at, *human])
+
+
+def waits_on_us(verdict: Verdict, command_pending: bool) -> bool:
+    return command_pending or any(it.cause in _NOT_THE_AUTHORS_TURN for it in verdict.blocking)
+
+
+def next_step(quiet: Quiet, policy: StalePolicy, now: datetime) -> Step | None:
+    pull, since = quiet.pull, quiet.stale_since
+    if policy.after_days is None or not pull.open:
+        return None
+    labelled = pull.has_label(policy.label)
+    if quiet.waits_on_us or any(map(pull.has_label, policy.exempt)):
+        return Step.UNMARK if since or labelled else None
+    if since is None:
+        # A label from somebody else starts the same wait as ours.
+        due = labelled or now >= quiet.active_at + timedelta(days=policy.after_days)
+        return Step.MARK if due else None
+    if quiet.active_at > since or not labelled:
+        return Step.UNMARK
+    closing = closes_at(quiet, policy)
+    return Step.CLOSE if closing and now >= closing else None
+
+
+def closes_at(quiet: Quiet, policy: StalePolicy) -> datetime | None:
+    if not (quiet.stale_since and policy.after_days and policy.close_after_days):
+        return None
+    stale_at = max(quiet.stale_since, quiet.active_at + timedelta(days=policy.after_days))
+    return stale_at + timedelta(days=policy.close_after_days)
