@@ -1,13 +1,18 @@
 import argparse
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from app.analysis.codecov import parse_codecov
+from app.analysis.labeler import parse_labeler
+from app.analysis.merge_rules import parse_merge_rules
 from app.analysis.policy_file import parse_policy
 from app.analysis.yaml_file import MAX_YAML_BYTES
 from app.cli.inputs import opened
 from app.model.codecov import CODECOV_PATHS
 from app.model.errors import BadInput
+from app.model.labeler import LABELER_PATH
+from app.model.merging import MERGE_RULES_PATH
 from app.model.settings import POLICY_PATH
 
 
@@ -35,7 +40,11 @@ def run(args: argparse.Namespace) -> int:
 
 def _in_checkout() -> list[str]:
     codecov = [path for path in CODECOV_PATHS if Path(path).is_file()]
-    return [path for path in (POLICY_PATH, *codecov[:1]) if Path(path).is_file()]
+    return [
+        path
+        for path in (POLICY_PATH, *codecov[:1], MERGE_RULES_PATH, LABELER_PATH)
+        if Path(path).is_file()
+    ]
 
 
 def _findings(name: str, content: bytes) -> Iterator[str]:
@@ -46,11 +55,14 @@ def _findings(name: str, content: bytes) -> Iterator[str]:
 
 
 def _checker(file_name: str) -> Callable[[bytes], list[str]]:
-    return _check_codecov if "codecov" in file_name else _check_policy
+    if "codecov" in file_name:
+        return _check_codecov
+    parsers = {"merge_rules": parse_merge_rules, "labeler": parse_labeler}
+    return partial(_check, next((parsers[it] for it in parsers if it in file_name), parse_policy))
 
 
-def _check_policy(content: bytes) -> list[str]:
-    parse_policy(content)
+def _check(parse: Callable[[bytes], object], content: bytes) -> list[str]:
+    parse(content)
     return []
 
 
