@@ -1,9 +1,10 @@
 """The settings of housekeeping. Every part is off until one of its settings turns it on."""
 
+from datetime import date
 from typing import Annotated, Self
 
 import re2
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from app.model.section import Section
 
@@ -18,8 +19,15 @@ def _expression(pattern: str) -> str:
     return pattern
 
 
+def _version(value: object) -> object:
+    if isinstance(value, float):  # YAML reads 1.10 as 1.1.
+        raise ValueError("should be in quotation marks")
+    return str(value) if isinstance(value, int | date) else value
+
+
 LabelName = Annotated[str, StringConstraints(min_length=1, max_length=50)]
 Name = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+Version = Annotated[str, StringConstraints(min_length=1, max_length=50), BeforeValidator(_version)]
 Address = Annotated[str, StringConstraints(pattern=r"^https?://\S+$", max_length=500)]
 Expression = Annotated[str, StringConstraints(max_length=500), AfterValidator(_expression)]
 
@@ -27,7 +35,7 @@ Expression = Annotated[str, StringConstraints(max_length=500), AfterValidator(_e
 class ClaPolicy(Section):
     url: Address | None = None
     """The agreement that every contributor must sign. Setting it turns the CLA check on."""
-    version: str = Field(default="1", min_length=1, max_length=50, coerce_numbers_to_str=True)
+    version: Version = "1"
     """Change it, and everybody must sign again."""
     allow: tuple[Name, ...] = Field(default=(), max_length=500)
     """Logins and email addresses that need not sign, such as `*[bot]`."""

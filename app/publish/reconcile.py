@@ -22,6 +22,7 @@ from app.publish.reruns import act_on_runs
 from app.publish.stack_view import find_fork_point, tell_the_others
 from app.store import commands, facts, landings, pulls, queue, upkeep
 from app.store.pages import verdicts
+from app.verdict.progress import expects_results
 
 log = structlog.get_logger()
 
@@ -149,7 +150,9 @@ async def _plan_next_look(
             look.pull.number,
             look_again_at=min(filter(None, times), default=None),
             awaits_base=rests_on_base or _lacks_base_coverage(look),
-            quiet_since=now if verdict.waiting_for or not verdict.slots else None,
+            quiet_since=now
+            if command_pending or expects_results(look.snapshot, verdict, now)
+            else None,
         )
 
 

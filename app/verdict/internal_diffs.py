@@ -61,7 +61,7 @@ def is_worth_following(shipment: Shipment, repository: Repository, policy: Polic
 
 
 def named_by(shipment: Shipment, repository: Repository, policy: InternalPolicy) -> list[int]:
-    """Anyone can type the line, so only the exporter's push counts, and only for this repository."""
+    """Anyone can type the line, so only the exporter's push counts."""
     ours = re.compile(rf"{re.escape(repository.url)}/pull/(\d{{1,9}})/?", re.IGNORECASE)
     found = map(ours.fullmatch, shipment.resolves if policy.is_exporter(shipment.pusher) else ())
     return [int(each[1]) for each in found if each]

@@ -1,10 +1,14 @@
-"""Which changes of a pull request's counts are worth an edit."""
+"""Which changes of a pull request's counts are worth an edit, and whether more will come."""
 
 from dataclasses import replace
+from datetime import datetime, timedelta
 
-from app.model.snapshot import Counts
+from app.model.snapshot import Counts, Snapshot, Verdict
 
 FEW_JOBS = 12
+CI_STARTS_WITHIN = timedelta(hours=1)
+# GitHub cancels a job after a day in the queue, and a self-hosted one after five days of running.
+JOBS_END_WITHIN = timedelta(days=6)
 
 
 def milestone(counts: Counts) -> Counts:
@@ -18,3 +22,12 @@ def milestone(counts: Counts) -> Counts:
         counts.running if counts.running < 4 else 4 ** ((counts.running.bit_length() - 1) // 2)
     )
     return replace(counts, passed=0, skipped=0, running=running)
+
+
+def expects_results(snapshot: Snapshot, verdict: Verdict, now: datetime) -> bool:
+    """While it does, silence may be a lost delivery, and GitHub is asked from time to time."""
+    news = [each.updated_at for each in snapshot.runs] + [it.updated_at for it in snapshot.checks]
+    silence = now - max([snapshot.pull.updated_at, *news])
+    if verdict.waiting_for:
+        return silence < JOBS_END_WITHIN
+    return not verdict.slots and silence < CI_STARTS_WITHIN

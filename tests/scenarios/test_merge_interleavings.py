@@ -86,6 +86,7 @@ class Merging(RuleBasedStateMachine):
     def __init__(self, loop, worker):
         super().__init__()
         self.loop, self.worker, self.stage, self.hub = loop, worker, worker.stage, worker.stage.hub
+        self.hub.faults.exchanges.clear()
         self.first_delivery = len(self.hub.courier.attempts)
         self.pulls, self.commands, self.repo = {}, [], None
         # Each pull request changes one file. These hold its contents, which name a head.

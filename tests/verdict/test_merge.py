@@ -7,6 +7,7 @@ import pytest
 from app.model.commands import Close, Label, Merge, Rebase, Revert
 from app.model.evidence import BaseCommit, History, Slot
 from app.model.facts import Issue
+from app.model.housekeeping import Housekeeping
 from app.model.merge_policy import MergePolicy
 from app.model.merging import (
     Candidate,
@@ -30,6 +31,7 @@ from app.model.snapshot import Snapshot
 from app.model.stacks import Stack, StackKind
 from app.verdict.authority import role_needed
 from app.verdict.decide import decide
+from app.verdict.demands import with_demands
 from app.verdict.freezes import says_freeze
 from app.verdict.merge import Motion, decide_merge
 from app.verdict.waivers import Wish
@@ -54,16 +56,18 @@ def ruling(
     minutes=5,
     gate=None,
     settings=None,
+    cla_check=None,
     by_writer=True,
     reviews=(),
     same_change=frozenset(),
     **facts,
 ):
-    policy = Policy.model_validate({"merge": settings or {}, "reruns": {"enabled": False}})
+    policy = Policy(merge=settings or {}, reruns={"enabled": False}, cla={"check": cla_check})
     facts = {"change": a_change("csrc/pad.cu"), **facts}
     snapshot = Snapshot(REPOSITORY, a_pull(), checks=tuple(checks), **facts)
     gate = Gate("N7", HEAD, "main", **(gate or {}))
-    candidate = Candidate(snapshot, decide(snapshot, policy, NOW), gate, reviews, same_change)
+    verdict = with_demands(decide(snapshot, policy, NOW), snapshot, Housekeeping(), policy)
+    candidate = Candidate(snapshot, verdict, gate, reviews, same_change)
     wish = Wish(command, 7, ago(minutes=minutes), ago(minutes=minutes), by_writer=by_writer)
     stack = Stack(StackKind.ALONE, "main", (snapshot.pull,))
     return decide_merge(Motion(wish, stack, (candidate,), conditions, policy.merge, NOW))
@@ -144,6 +148,15 @@ def test_no_flag_waives_review_the_cla_a_draft_or_what_cannot_be_checked(command
     assert why(command, protected(unreadable=True)) == "unreadable_protection"
     assert why(command, protected(unknown=("update",))) == "unknown_rules"
     assert why(command, Conditions(rules=())) == "no_rules"
+
+
+@EVERY_FORM
+def test_a_projects_own_cla_check_must_be_there_and_pass(command):
+    def given(*checks, minutes=5):
+        return why(command, checks=checks, cla_check="Legal", minutes=minutes)
+
+    assert (given(a_check("legal")), given()) == (Land, Wait)
+    assert given(a_check("legal", "failed")) == given(minutes=31) == "cla_check"
 
 
 def test_whose_approval_counts():

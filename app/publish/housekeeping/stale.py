@@ -7,7 +7,7 @@ import structlog
 
 from app.github.errors import Refused
 from app.model.facts import Head, PullRequest
-from app.model.tasks import Reconcile, SweepStale
+from app.model.tasks import Reconcile, SweepStale, SyncCommit
 from app.publish.context import Repo
 from app.publish.housekeeping.view import quiet_of
 from app.publish.look import Look, look_at
@@ -64,7 +64,9 @@ async def _examine(repo: Repo, number: int) -> bool:
             await facts.save(connection, [pull, head, *activity], read_at=asked_at)
         if step := await _step(repo, pull, await look_at(repo, pull)):
             await _take(repo, pull, step)
-            await repo.queue(Reconcile(repo.id, number), pace=queue.BACKGROUND)
+            # Its comment will show its results too, which may be older than the installation.
+            sync = [SyncCommit(repo.id, pull.head_sha)] if step == Step.MARK else []
+            await repo.queue(Reconcile(repo.id, number), *sync, pace=queue.BACKGROUND)
     except Refused as refusal:
         log.warning("stale pull request left alone", number=number, reason=refusal.reason)
         return False
