@@ -1,4 +1,5 @@
 import argparse
+import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -6,7 +7,7 @@ from pathlib import Path
 from app.analysis.codecov import parse_codecov
 from app.analysis.labeler import parse_labeler
 from app.analysis.merge_rules import parse_merge_rules
-from app.analysis.policy_file import parse_policy
+from app.analysis.policy_file import parse_policy, policy_schema
 from app.analysis.yaml_file import MAX_YAML_BYTES
 from app.cli.inputs import opened
 from app.model.codecov import CODECOV_PATHS
@@ -22,6 +23,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     check.add_argument(
         "file", metavar="FILE", nargs="?", help="default: the settings files of this checkout"
     )
+    schema = actions.add_parser("schema", help=f"print the JSON Schema of {POLICY_PATH}")
+    schema.set_defaults(run=_print_schema)
+
+
+def _print_schema(args: argparse.Namespace) -> int:
+    print(json.dumps(policy_schema(), indent=2, ensure_ascii=False))
+    return 0
 
 
 def run(args: argparse.Namespace) -> int:

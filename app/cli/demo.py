@@ -16,9 +16,11 @@ from rich.markdown import Markdown
 from rich.panel import Panel
 
 from app.cli.stage import Stage, staged
+from app.model.tasks import Summarise
 from app.sandbox.hub import Hub
 from app.sandbox.project import MAINTAINER, Proposal
-from app.sandbox.stories import stories
+from app.sandbox.stories import stories, tensors
+from app.sandbox.stories.past import play_past
 from app.server.logging import configure_logging
 from app.server.postgres import EmbeddedPostgres
 from app.store import queue
@@ -30,6 +32,9 @@ READING_SECONDS = 12
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--story", choices=sorted(stories()), default="default")
     parser.add_argument("--once", action="store_true", help="play the story, print it, and exit")
+    parser.add_argument(
+        "--no-history", action="store_true", help="start at once, with little on the dashboard"
+    )
     parser.add_argument("--port", type=int, default=0, help="of the simulated GitHub; default: any")
 
 
@@ -53,9 +58,18 @@ def run(args: argparse.Namespace) -> int:
 
 async def _play(args: argparse.Namespace, database_url: str, folder: Path) -> None:
     async with staged(database_url, folder / "github", args.port) as stage:
+        if not args.once:
+            print(f"\nThe dashboard is at {stage.url}", flush=True)
+        if not (args.once or args.no_history):
+            print(
+                "\n▶ First, two weeks of CI are played through it, which takes under a minute."
+                f"\n  Watch them come in at {stage.url}/{tensors.NAME}",
+                flush=True,
+            )
+            await play_past(Terminal(stage, live=True, quiet=True))
         await stories()[args.story](Terminal(stage, live=not args.once))
         if not args.once:
-            print("\nThe story is over, and the pages stay up. Ctrl-C ends the demo.", flush=True)
+            print(f"\nThe story is over, and {stage.url} stays up. Ctrl-C ends it.", flush=True)
             while True:
                 await _hurry(stage)
 
@@ -64,6 +78,7 @@ async def _hurry(stage: Stage) -> None:
     """A visitor should not sit through delays that only save requests."""
     async with stage.services.database.transaction() as connection:
         await queue.hasten(connection)
+        await queue.add(connection, Summarise())
     await asyncio.sleep(0.5)
 
 
@@ -73,6 +88,7 @@ class Terminal:
 
     stage: Stage
     live: bool
+    quiet: bool = False
     _shown: dict[object, object] = field(default_factory=dict)
 
     @property
@@ -80,10 +96,13 @@ class Terminal:
         return self.stage.hub
 
     def tell(self, line: str) -> None:
-        print(f"\n▶ {line}", flush=True)
+        if not self.quiet:
+            print(f"\n▶ {line}", flush=True)
 
     async def settle(self) -> None:
         await self.stage.settle()
+        if self.live:
+            await self.stage.summarise()
 
     async def wait(self, **span: float) -> None:
         await self.stage.wait(**span)

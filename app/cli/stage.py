@@ -9,7 +9,8 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from app.model.tasks import Sweep
+from app.dashboard.sign_in import CALLBACK
+from app.model.tasks import Summarise, Sweep
 from app.publish.context import Services
 from app.sandbox.hub import Hub
 from app.sandbox.site import site
@@ -55,6 +56,12 @@ class Stage:
             await queue.add(connection, Sweep())
         await self.settle()
 
+    async def summarise(self) -> None:
+        """Without waiting for the minute to come round."""
+        async with self.services.database.transaction() as connection:
+            await queue.add(connection, Summarise())
+        await self.settle()
+
     async def _backlog(self, hasten: bool) -> list[str]:
         async with self.services.database.snapshot() as connection:
             pending = await deliveries.count_in(connection, deliveries.PENDING)
@@ -82,6 +89,8 @@ def settings_for(hub: Hub, service: socket.socket) -> Settings:
         app_id=hub.app_id,
         private_key=SecretStr(hub.private_key),
         webhook_secret=SecretStr(hub.webhook_secret),
+        client_id=hub.accounts.client_id,
+        client_secret=SecretStr(hub.accounts.client_secret),
         github_api_url=hub.api_url,
         data_dir=hub.folder / "service",
         public_url=address_of(service),
@@ -95,6 +104,7 @@ async def staged(database_url: str, folder: Path, port: int = 0) -> AsyncIterato
         listener = listen("127.0.0.1", 0)
         url = address_of(listener)
         hub.courier.url = f"{url}/webhook"
+        hub.accounts.callback_urls = [url + CALLBACK]
         connecting = connected(settings_for(hub, listener), database_url, hub.clock.now)
         services = await stack.enter_async_context(connecting)
         await stack.enter_async_context(running(services, listener, timing=BRISK))

@@ -35,6 +35,9 @@ class CloneCache:
         finally:
             await asyncio.to_thread(self._trim)
 
+    def remove(self, repo_id: int) -> None:
+        shutil.rmtree(self.root / f"{repo_id}.git", ignore_errors=True)
+
     def _trim(self) -> None:
         """Remove idle clones, least recently used first. One that is too large alone goes too."""
         locks = sorted(self.root.glob("*.lock"), key=lambda it: it.stat().st_mtime_ns)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from io import BytesIO
 
 from app.analysis.diff import parse_patch
@@ -32,9 +33,12 @@ class Contents(Routes):
     async def describe(self) -> Repository:
         return payloads.repository(await self.session.get(self.root))
 
-    async def recent_commits(self, branch: str, most: int) -> list[Commit]:
+    async def recent_commits(
+        self, branch: str, most: int, until: datetime | None = None
+    ) -> list[Commit]:
+        query = {"sha": branch} | ({"until": f"{until.astimezone(UTC):%FT%TZ}"} if until else {})
         try:
-            listed = await self.session.all(f"{self.root}/commits", most=most, sha=branch)
+            listed = await self.session.all(f"{self.root}/commits", None, most, **query)
         except Refused as refusal:
             if refusal.status in (404, 409):  # 409: the repository is empty
                 return []

@@ -25,6 +25,10 @@ class Pulls(Routes):
         listed = self.session.each(f"{self.root}/pulls", None, most, **order)
         return [payloads.pull_request(self.repository.id, each) async for each in listed]
 
+    async def base_commit(self, number: int) -> str:
+        """Where base stood when the pull request last changed. It stays put after a merge."""
+        return str((await self.session.get(f"{self.root}/pulls/{number}"))["base"]["sha"])
+
     async def recently_updated(self, state: str, most: int) -> list[PullRequest]:
         order = {"state": state, "sort": "updated", "direction": "desc"}
         listed = await self.session.all(f"{self.root}/pulls", None, most, **order)

@@ -6,6 +6,7 @@ from app.analysis.added_tests import added_tests, is_test_file
 from app.github.errors import Refused, TooLarge
 from app.github.pulls import MOST_LISTED_FILES
 from app.intake.hazards import find_hazards
+from app.intake.settings_mistakes import mistakes_in
 from app.model.change import Change, place_of
 from app.model.diff import Diff
 from app.model.facts import PullRequest
@@ -22,12 +23,7 @@ async def read_change(repo: Repo, task: ReadChange) -> None:
         pull = await pulls.get(connection, repo.id, task.number)
         if pull is None or await pulls.change_of(connection, pull):
             return
-    try:
-        change = await _read(repo, pull)
-    except Refused as refusal:
-        if not refusal.missing:
-            raise
-        change = Change(merge_base="", diff=Diff())  # The branches share no history.
+    change = await read_against(repo, pull, pull.base_ref)
     async with repo.database.transaction() as connection:
         if change:
             await pulls.save_change(connection, pull, change)
@@ -36,9 +32,18 @@ async def read_change(repo: Repo, task: ReadChange) -> None:
         await queue.add(connection, Reconcile(repo.id, pull.number), pace=queue.URGENT)
 
 
-async def _read(repo: Repo, pull: PullRequest) -> Change | None:
+async def read_against(repo: Repo, pull: PullRequest, base: str) -> Change | None:
     """None if the head moved meanwhile."""
-    comparison = await repo.github.contents.compare(pull.base_ref, pull.head_sha)
+    try:
+        return await _read(repo, pull, base)
+    except Refused as refusal:
+        if not refusal.missing:
+            raise
+        return Change(merge_base="", diff=Diff())  # The branches share no history.
+
+
+async def _read(repo: Repo, pull: PullRequest, base: str) -> Change | None:
+    comparison = await repo.github.contents.compare(base, pull.head_sha)
     merge_base, diff = comparison.merge_base, comparison.diff
     if diff is None:
         diff = await repo.github.pulls.files(pull.number)
@@ -60,6 +65,7 @@ async def _read(repo: Repo, pull: PullRequest) -> Change | None:
         added_tests=tuple(await _added_tests(repo, pull, diff)),
         fixed_places=tuple(sorted(set(map(place_of, removed)))),
         earlier_fixes=tuple(earlier),
+        settings_mistakes=tuple(await mistakes_in(repo, pull.head_sha, diff)),
     )
 
 

@@ -4,10 +4,10 @@ from app.intake import follow_up
 from app.model.facts import Head
 from app.model.tasks import Onboard, ReadSettings, Reconcile, SyncCommit, Task, VetIssue
 from app.publish.context import Repo, Services
-from app.store import facts, pulls, queue, repos
+from app.store import erasure, facts, pulls, queue, repos
 from app.verdict.notices import is_notice
 
-BASE_COMMITS = 10
+BASE_COMMITS = 30
 OPEN_PULLS = 100
 
 
@@ -21,15 +21,20 @@ async def onboard(services: Services, task: Onboard) -> None:
     if installation is None or installation.suspended:
         async with services.database.transaction() as connection:
             await repos.update(connection, task.repo_id, installation_id=None, onboarded_at=None)
+            if installation is None:
+                await erasure.note_removal(connection, task.repo_id, asked_at)
         return
     github = services.github.repo(installation.id, known.repository)
     repository = await github.contents.describe()
     is_same = repository.id == task.repo_id  # Otherwise another has taken its name.
     async with services.database.transaction() as connection:
         await facts.save(connection, [installation, repository], read_at=asked_at)
-        await repos.update(
-            connection, task.repo_id, installation_id=installation.id if is_same else None
-        )
+        if is_same:
+            access = {"installation_id": installation.id, "removed_at": None}
+            await repos.update(connection, task.repo_id, **access)
+        else:
+            await repos.update(connection, task.repo_id, installation_id=None)
+            await erasure.note_removal(connection, task.repo_id, asked_at)
         await queue.add(connection, ReadSettings(task.repo_id), pace=queue.URGENT)
     if is_same and known.onboarded_at is None:
         await _backfill(await Repo.of(services, task.repo_id))

@@ -1,12 +1,28 @@
 """Keeps the database from growing for ever."""
 
+from collections.abc import Iterable
+from datetime import timedelta
+
 from app.model.tasks import Prune
+from app.publish.clones import forget_clone
 from app.publish.context import Services
-from app.store import retention
+from app.store import erasure, retention
+
+# Long enough to undo an uninstall that was a mistake.
+KEPT_AFTER_REMOVAL = timedelta(days=30)
 
 
 async def prune(services: Services, task: Prune) -> None:
-    for deletion in retention.deletions(services.now(), services.retention):
+    await _delete(services, retention.deletions(services.now(), services.retention))
+    async with services.database.transaction() as connection:
+        removed = await erasure.removed_before(connection, services.now() - KEPT_AFTER_REMOVAL)
+    for repo_id in removed:
+        await forget_clone(services, repo_id)
+        await _delete(services, erasure.deletions(repo_id))
+
+
+async def _delete(services: Services, deletions: Iterable[retention.Deletion]) -> None:
+    for deletion in deletions:
         more = True
         while more:
             async with services.database.transaction() as connection:

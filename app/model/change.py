@@ -17,6 +17,13 @@ class EarlierFix:
 
 
 @dataclass(frozen=True)
+class SettingsMistake:
+    path: str
+    line: int
+    message: str
+
+
+@dataclass(frozen=True)
 class Change:
     """What a pull request's head changes, against its merge base."""
 
@@ -28,3 +35,4 @@ class Change:
     added_tests: tuple[str, ...] = ()
     fixed_places: tuple[str, ...] = ()  # of the hazards that it removes
     earlier_fixes: tuple[EarlierFix, ...] = ()
+    settings_mistakes: tuple[SettingsMistake, ...] = ()

@@ -36,6 +36,11 @@ class Services:
     def app_id(self) -> int | None:
         return self.github.id if self.github else None
 
+    async def close(self) -> None:
+        if self.github:
+            await self.github.close()
+        await self.database.close()
+
 
 @dataclass(frozen=True)
 class Repo:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 import structlog
 
 from app.github.errors import Refused
+from app.model.commands import Progress
 from app.model.facts import Head, PullRequest
 from app.model.housekeeping import UNMERGED
 from app.model.tasks import ReadChange, ReadLog, Reconcile, SyncCommit, Task
@@ -57,6 +58,23 @@ async def reconcile(repo: Repo, task: Reconcile) -> None:
         await tell_the_others(repo, look.pull, look.verdict, look.stack)
     queue_due = await report_on_groups(repo, look) if look.pull.open else None
     return await _plan_next_look(repo, look, pending, queue_due)
+
+
+async def rehearse(repo: Repo, task: Reconcile) -> None:
+    """In shadow mode: judge it for the pages alone."""
+    async with repo.database.transaction() as connection:
+        # Left open, these commands would all be obeyed on the day that shadow mode ends.
+        for comment, _ in await commands.unfinished(connection, repo.id, task.number):
+            await commands.record(connection, comment, Progress(), done=True)
+    pull = await _current(repo, task.number)
+    if pull is None or not pull.open:
+        return await _rest(repo, task.number)
+    look = await look_at(repo, pull)
+    await repo.queue(*_unread(repo, look), pace=queue.URGENT)
+    shown = report.Report(look, repo.policy, repo.settings.problems)
+    async with repo.database.transaction() as connection:
+        await verdicts.keep(connection, repo.id, shown.kept(repo.now()))
+    return await _plan_next_look(repo, look, command_pending=False, queue_due=None)
 
 
 async def _current(repo: Repo, number: int, for_sure: bool = False) -> PullRequest | None:

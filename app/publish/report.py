@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from app.model.change import place_of
+from app.model.change import SettingsMistake, place_of
 from app.model.check_runs import Annotation, Button, CheckRun, Light
 from app.model.cla import CLA_CHECK, SENTENCE, ClaStanding
 from app.model.hazard import Hazard
@@ -40,6 +40,11 @@ class Report:
         return change.hazards if change else ()
 
     @property
+    def settings_mistakes(self) -> tuple[SettingsMistake, ...]:
+        change = self.look.snapshot.change
+        return change.settings_mistakes if change else ()
+
+    @property
     def has_news(self) -> bool:
         """A pull request with no CI and no finding needs no comment."""
         verdict, housekeeping = self.look.verdict, self.look.housekeeping
@@ -52,6 +57,7 @@ class Report:
             or verdict.slots
             or self.look.snapshot.checks
             or self.hazards
+            or self.settings_mistakes
             or self.look.coverage
             or verdict.objections
             or housekeeping.diff
@@ -105,6 +111,10 @@ class Report:
             annotations=tuple(
                 Annotation(each.path, each.line, each.line, each.rule, each.advice)
                 for each in self.hazards[:MOST_ANNOTATIONS]
+            )
+            + tuple(
+                Annotation(each.path, each.line, each.line, "Settings", each.message)
+                for each in self.settings_mistakes
             ),
             buttons=(_RERUN,) if self.look.pull.open and any_red else (),
         )
@@ -160,6 +170,7 @@ class Report:
             "unexplained": unexplained,
             "others": sorted(others, key=lambda each: not each.first.blocks),
             "hazards": self.hazards,
+            "settings_mistakes": self.settings_mistakes,
             "hazard_place": place_of,
             "coverage": self.look.coverage,
             "stack": self.look.stack,

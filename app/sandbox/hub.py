@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from app.model.permissions import DEFAULT_EVENTS, DEFAULT_PERMISSIONS
 from app.sandbox import merge_queue, wire
+from app.sandbox.accounts import Accounts
 from app.sandbox.actions import Actions
 from app.sandbox.clock import Clock
 from app.sandbox.courier import Courier
@@ -41,7 +42,9 @@ class Hub:
         self.tokens: dict[str, tuple[int, datetime]] = {}  # to installation and expiry
         self.downloads: dict[str, tuple[bytes, datetime]] = {}
         self.teams: dict[str, list[str]] = {}  # `org/team` to logins
+        self.members = {"maintainer"}  # of every organisation
         self.repos: dict[str, Repo] = {}
+        self.accounts = Accounts(self.clock)
         self.faults = Faults(self.clock)
         self.courier = Courier(self.clock, self.webhook_secret)
         self.actions = Actions(self)

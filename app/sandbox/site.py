@@ -17,6 +17,7 @@ from starlette.routing import Route
 
 from app.assets import TEMPLATES
 from app.sandbox.api import ROUTES
+from app.sandbox.consent import CONSENT_ROUTES
 from app.sandbox.faults import Misbehaving
 from app.sandbox.git_server import GIT_ROUTES
 from app.sandbox.hub import Hub
@@ -32,10 +33,11 @@ def site(hub: Hub) -> Starlette:
         Route("/_blobs/{name}", _download),
         Route(repo + "/pull/{number:int}", _pull, methods=["GET", "POST"]),
         Route(repo + "/actions/runs/{run:int}/job/{job:int}", _log),
+        Route(repo + "/actions/runs/{run:int}/artifacts/{artifact:int}", _artifact),
         Route(repo + "/blob/{sha}/{path:path}", _file),
         Route(repo + "/commit/{sha}", _commit),
     ]
-    app = Starlette(routes=[*ROUTES, *GIT_ROUTES, *pages])
+    app = Starlette(routes=[*ROUTES, *CONSENT_ROUTES, *GIT_ROUTES, *pages])
     app.add_middleware(Misbehaving, faults=hub.faults)
     app.state.hub = hub
     return app
@@ -88,6 +90,12 @@ async def _log(request: Request) -> Response:
     jobs = (job for run in _repo(request).runs for job in run.jobs)
     job = _found(next((it for it in jobs if it.id == request.path_params["job"]), None))
     return PlainTextResponse(re.sub(rb"\x1b\[[\d;]*m", b"", job.log or b"This job has no log."))
+
+
+async def _artifact(request: Request) -> Response:
+    kept = (each for run in _repo(request).runs for each in run.artifacts)
+    artifact = _found(next((it for it in kept if it.id == request.path_params["artifact"]), None))
+    return Response(artifact.content, media_type="application/zip")
 
 
 async def _file(request: Request) -> Response:

@@ -31,21 +31,32 @@ def wall_clock() -> datetime:
     return datetime.now(UTC)
 
 
+def services_for(
+    settings: Settings, database_url: str, now: Callable[[], datetime] = wall_clock
+) -> Services:
+    """With no credentials yet."""
+    return Services(
+        Database(database_url),
+        now,
+        settings.data_dir,
+        settings.public_url,
+        github_api_url=settings.github_api_url,
+        retention=timedelta(days=settings.retention_days),
+        shadow=settings.shadow,
+    )
+
+
 @asynccontextmanager
 async def connected(
     settings: Settings, database_url: str, now: Callable[[], datetime] = wall_clock
 ) -> AsyncIterator[Services]:
-    services = Services(Database(database_url), now, settings.data_dir, settings.public_url)
-    services.retention = timedelta(days=settings.retention_days)
-    services.github_api_url, services.shadow = settings.github_api_url, settings.shadow
+    services = services_for(settings, database_url, now)
     take_from_settings(services, settings)
     try:
         await take_from_setup(services)
         yield services
     finally:
-        if services.github:
-            await services.github.close()
-        await services.database.close()
+        await services.close()
 
 
 @asynccontextmanager

@@ -17,13 +17,15 @@ from app.publish.housekeeping.shipments import follow_shipment
 from app.publish.housekeeping.stale import sweep_stale
 from app.publish.merging.watch import watch_waived
 
+_ForRepo = dict[type[Task], Callable[[Repo, Any], Awaitable[None]]]
+
 _OF_THE_APP: dict[type[Task], Callable[[Services, Any], Awaitable[None]]] = {
     tasks.Sweep: sweep.sweep,
     tasks.Prune: prune,
     tasks.Summarise: summarise,
     tasks.Onboard: onboard.onboard,
 }
-_OF_A_REPO: dict[type[Task], Callable[[Repo, Any], Awaitable[None]]] = {
+_READING: _ForRepo = {
     tasks.ReadSettings: settings.refresh_settings,
     tasks.ListRunners: sweep.list_runners,
     tasks.SyncCommit: onboard.sync_commit,
@@ -32,6 +34,9 @@ _OF_A_REPO: dict[type[Task], Callable[[Repo, Any], Awaitable[None]]] = {
     tasks.ReadUpload: read_stored_upload,
     tasks.ReadChange: change.read_change,
     tasks.VetIssue: notices.vet_issue,
+}
+_IN_SHADOW: _ForRepo = _READING | {tasks.Reconcile: reconcile.rehearse}
+_OF_A_REPO: _ForRepo = _READING | {
     tasks.TrackFlakes: flaky_issues.track_flakes,
     tasks.WatchWaived: watch_waived,
     tasks.SweepStale: sweep_stale,
@@ -52,4 +57,5 @@ async def perform(services: Services, task: Task, reserve: float = 0) -> None:
                 raise Unavailable("the rest of the rate limit is kept for urgent work", wait)
             if not repo.settings_are_read:
                 repo = replace(repo, settings=await settings.read_settings(repo))
-            await _OF_A_REPO[type(task)](repo, task)
+            if do := (_IN_SHADOW if services.shadow else _OF_A_REPO).get(type(task)):
+                await do(repo, task)

@@ -26,16 +26,22 @@ BATCH = 1000
 # GitHub can send a delivery again for 7 days, and a repeat must still be known as one.
 DELIVERIES_LAST = timedelta(days=8)
 
+Deletion = sa.Delete
 
-def deletions(now: datetime, details_last: timedelta) -> Iterator[sa.Delete]:
+
+def deletions(now: datetime, details_last: timedelta) -> Iterator[Deletion]:
     """Repeat each until it deletes less than a batch."""
     for table, is_old in _old_rows(now, now - details_last).items():
-        place: sa.ColumnClause[object] = sa.literal_column("ctid")
-        some = sa.select(place).select_from(table).where(is_old).limit(BATCH).correlate(None)
-        yield table.delete().where(place == sa.any_(sa.func.array(some.scalar_subquery())))
+        yield in_batches(table, is_old)
 
 
-async def delete_batch(connection: Connection, deletion: sa.Delete) -> bool:
+def in_batches(table: sa.Table, unwanted: sa.ColumnElement[bool]) -> Deletion:
+    place: sa.ColumnClause[object] = sa.literal_column("ctid")
+    some = sa.select(place).select_from(table).where(unwanted).limit(BATCH).correlate(None)
+    return table.delete().where(place == sa.any_(sa.func.array(some.scalar_subquery())))
+
+
+async def delete_batch(connection: Connection, deletion: Deletion) -> bool:
     """Return whether there may be more."""
     return (await connection.execute(deletion)).rowcount == BATCH
 

@@ -24,9 +24,9 @@ def repository(call: Call) -> Any:
 
 @route("GET", REPO + "/commits", "contents:read")
 def commits(call: Call) -> Any:
-    return call.page(
-        call.repo.git.log(_sha(call, call.query("sha"))), lambda it: wire.commit(call.repo, it)
-    )
+    until = [f"--until={call.query('until')}"] if call.query("until") else []
+    listed = call.repo.git.log(*until, _sha(call, call.query("sha")))
+    return call.page(listed, lambda it: wire.commit(call.repo, it))
 
 
 @route("GET", REPO + "/compare/{range:path}", "contents:read")

@@ -13,10 +13,12 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
+from app.sandbox.accounts import UserToken
 from app.sandbox.hub import Hub
 from app.sandbox.state import Issue, Pull, Repo
 
 AS_THE_APP = "app"
+AS_ANYBODY = ""
 REPO = "/repos/{owner}/{repo}"
 ROUTES: list[Route] = []
 
@@ -41,6 +43,7 @@ class Call:
     request: Request
     body: Any
     installation: int | None = None
+    user: UserToken | None = None
     headers: dict[str, str] = field(default_factory=dict)
 
     def __getitem__(self, parameter: str) -> Any:
@@ -60,6 +63,11 @@ class Call:
 
     def repo_named(self, name: str) -> Repo:
         repo = found(self.hub.repos.get(name))
+        if self.user:
+            reached = self.hub.installation_of(repo) or not self.user.through_app
+            return found(
+                repo if not repo.private or (reached and self.user.login in repo.roles) else None
+            )
         if self.installation not in (None, found(self.hub.installation_of(repo))):
             raise Denied(404)
         return repo
@@ -121,6 +129,8 @@ def route(method: str, path: str, needs: str, status: int = 200) -> Callable[[Ha
 def _authenticate(call: Call, needs: str) -> None:
     hub = call.hub
     credential = re.sub(r"(?i)^(bearer|token) ", "", call.request.headers.get("authorization", ""))
+    if needs == AS_ANYBODY:
+        return
     if needs == AS_THE_APP:
         try:
             claims = jwt.decode(credential, hub.public_key, ["RS256"], issuer=str(hub.app_id))
@@ -128,6 +138,14 @@ def _authenticate(call: Call, needs: str) -> None:
             raise Denied(401, f"A JSON web token could not be decoded: {error}") from None
         if claims["exp"] - claims["iat"] > 600:
             raise Denied(401, "'Expiration time' claim ('exp') is too far in the future")
+        return
+    if (user := hub.accounts.tokens.get(credential)) and hub.clock.now() < user.expiry:
+        allowed, call.headers = hub.faults.spend(0)
+        if not allowed:
+            raise Denied(403, "API rate limit exceeded for user")
+        if call.request.method != "GET":
+            raise Denied(403, "Resource not accessible by personal access token")
+        call.user = user
         return
     installation, expiry = hub.tokens.get(credential, (0, hub.clock.now()))
     if expiry <= hub.clock.now() or installation not in hub.installations.values():

@@ -1,0 +1,83 @@
+import argparse
+import asyncio
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import ExitStack
+
+from app.cli.text import render_text
+from app.github.app import GitHubApp
+from app.github.errors import GitHubError, Refused, Rejected
+from app.github.registration import Registration
+from app.model.checkup import Observation
+from app.model.errors import BadInput
+from app.publish.context import Services
+from app.server.credentials import take_from_settings, take_from_setup
+from app.server.service import services_for
+from app.server.settings import Settings, load_settings
+from app.server.storage import opened_storage
+from app.store import deliveries
+from app.verdict import checkup
+
+STUCK_SECONDS = 300
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Run it with the same environment, or .env file, as the service."
+
+
+def run(args: argparse.Namespace) -> int:
+    settings = load_settings()
+    with ExitStack() as stack:
+        try:
+            url, found = stack.enter_context(opened_storage(settings)).url, []
+        except BadInput as error:
+            url, found = None, [Observation("no_database", False, {"cause": error})]
+        found += asyncio.run(_examine(settings, url))
+    print(render_text("doctor.txt.j2", found=found))
+    return 0 if all(each.fine for each in found) else 1
+
+
+async def _examine(settings: Settings, database_url: str | None) -> list[Observation]:
+    services = services_for(settings, database_url or "")
+    found = [each async for each in _of_database(services)] if database_url else []
+    try:
+        take_from_settings(services, settings)
+        if database_url:
+            await take_from_setup(services)
+        if services.github:
+            found += [each async for each in _of_github(services, services.github)]
+        else:
+            found.append(Observation("no_app", False))
+    except BadInput as error:
+        found.append(Observation("bad_key", False, {"cause": error}))
+    except GitHubError as error:
+        kind = "rejected" if isinstance(error, Rejected | Refused) else "no_github"
+        found.append(Observation(kind, False, {"cause": error, "api": services.github_api_url}))
+    finally:
+        await services.close()
+    return [*found, Observation("git", shutil.which("git") is not None)]
+
+
+async def _of_database(services: Services) -> AsyncIterator[Observation]:
+    async with services.database.transaction() as connection:
+        writable = await deliveries.can_store(connection)
+        failed = await deliveries.count_in(connection, deliveries.FAILED)
+        _, for_deliveries = await deliveries.waiting(connection)
+    yield Observation("database", writable)
+    if failed:
+        yield Observation("failed_deliveries", False, {"count": failed})
+    if for_deliveries > STUCK_SECONDS:
+        yield Observation("no_worker", False, {"minutes": round(for_deliveries / 60)})
+
+
+async def _of_github(services: Services, github: GitHubApp) -> AsyncIterator[Observation]:
+    registration = Registration(github.session)
+    app = await registration.app()
+    yield Observation("credentials", True, {"app": app.holder, "shadow": services.shadow})
+    for each in checkup.of_grants(app, await registration.installations()):
+        yield each
+    hook = await registration.hook()
+    answers = await registration.answers_to_deliveries() if hook.url else []
+    yield checkup.of_webhook(hook, answers, app.settings_url, bool(services.webhook_secret))
+    about = {"address": services.public_url, "sign_in": bool(services.sign_in)}
+    yield Observation("pages", True, about)

@@ -1,0 +1,39 @@
+"""How the App is registered and installed, as `doctor` needs to know."""
+
+from app.github.session import Json, Session
+from app.github.sign_in import site_of
+from app.model.checkup import Grant, Hook
+
+RECENT_DELIVERIES = 20
+
+
+class Registration:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    async def app(self) -> Grant:
+        data = await self._session.get("/app")
+        owner = data.get("owner") or {}
+        under = f"/organizations/{owner['login']}" if owner.get("type") == "Organization" else ""
+        settings = f"{site_of(self._session.api_url)}{under}/settings/apps/{data['slug']}"
+        return _grant(data["slug"], settings, data)
+
+    async def installations(self) -> list[Grant]:
+        return [
+            _grant((it["account"] or {}).get("login", "an enterprise"), it["html_url"], it)
+            async for it in self._session.each("/app/installations")
+        ]
+
+    async def hook(self) -> Hook:
+        data = await self._session.find("/app/hook/config") or {}
+        return Hook(data.get("url") or "", data.get("content_type") == "json")
+
+    async def answers_to_deliveries(self) -> list[int]:
+        """Newest first. 0 stands for none."""
+        listed = await self._session.all("/app/hook/deliveries", most=RECENT_DELIVERIES)
+        return [each["status_code"] for each in listed]
+
+
+def _grant(holder: str, url: str, data: Json) -> Grant:
+    suspended = bool(data.get("suspended_at"))
+    return Grant(holder, url, data["permissions"], frozenset(data["events"]), suspended)

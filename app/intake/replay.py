@@ -1,0 +1,71 @@
+"""Reads past pull requests as the service would have, and judges each without hindsight."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+
+from app.intake import change, collect, logs, onboard
+from app.model.facts import Commit, Head, PullRequest
+from app.model.tasks import CollectRun, ReadLog, SyncCommit
+from app.publish.context import Repo
+from app.publish.look import look_at
+from app.publish.report import Report
+from app.store import facts, pulls, results
+
+# Of base, before each pull request's CI ended. Each costs about ten requests.
+BASE_COMMITS = 10
+_A_MOMENT = timedelta(seconds=1)
+
+
+@dataclass
+class Replay:
+    """Give it pull requests in the order that `ended_at` says, so that none sees a later base."""
+
+    repo: Repo
+    _read: set[str] = field(default_factory=set)
+
+    async def ended_at(self, pull: PullRequest) -> datetime:
+        """When its last run did. An open one is judged as of now."""
+        runs = [] if pull.open else await self.repo.github.actions.runs(head_sha=pull.head_sha)
+        if pull.open or not runs:
+            return self.repo.now() if pull.open else pull.updated_at
+        return min(max(each.updated_at for each in runs), pull.updated_at)
+
+    async def judge(self, pull: PullRequest, at: datetime) -> Report:
+        # A merged pull request differs in nothing from today's base.
+        base = await self.repo.github.pulls.base_commit(pull.number)
+        pull = replace(pull, open=True, merged_as=None)
+        commits = await self.repo.github.contents.recent_commits(pull.base_ref, BASE_COMMITS, at)
+        commits = [each for each in commits if each.sha != pull.head_sha]
+        commits += await self._read_change(pull, base)
+        async with self.repo.database.transaction() as connection:
+            head = Head(pull.repo_id, pull.number, pull.head_sha, at)
+            await facts.save(connection, [pull, head, *commits])
+        await self._read_results([*(each.sha for each in commits), pull.head_sha])
+        then = replace(self.repo.services, now=lambda: at + _A_MOMENT)
+        return Report(await look_at(replace(self.repo, services=then), pull), self.repo.policy)
+
+    async def _read_change(self, pull: PullRequest, base: str) -> list[Commit]:
+        """Return its merge base."""
+        found = await change.read_against(self.repo, pull, base)
+        if found:
+            async with self.repo.database.transaction() as connection:
+                await pulls.save_change(connection, pull, found)
+        if not (found and found.merge_base):
+            return []
+        forked = await self.repo.github.contents.recent_commits(found.merge_base, 1)
+        return [replace(each, branch=pull.base_ref) for each in forked]
+
+    async def _read_results(self, shas: Sequence[str]) -> None:
+        repo = self.repo
+        for sha in (each for each in shas if each not in self._read):
+            self._read.add(sha)
+            await onboard.sync_commit(repo, SyncCommit(repo.id, sha))
+            async with repo.database.transaction() as connection:
+                run_ids = {run.id for run in await results.runs_on(connection, repo.id, sha)}
+            for run_id in sorted(run_ids):
+                await collect.collect_run(repo, CollectRun(repo.id, run_id))
+            async with repo.database.transaction() as connection:
+                executions = await results.executions_on(connection, repo.id, [sha])
+            for job in (each.job for each in executions if each.job.red and not each.job.clone):
+                await logs.read_log(repo, ReadLog(repo.id, job.id))

@@ -1,0 +1,41 @@
+"""Checks the settings files that a pull request changes. What they say never takes effect."""
+
+import re
+from collections.abc import Callable
+
+from app.analysis.codecov import parse_codecov
+from app.analysis.policy_file import parse_policy
+from app.analysis.yaml_file import MAX_YAML_BYTES
+from app.github.errors import TooLarge
+from app.intake.readers import read_apart
+from app.model.change import SettingsMistake
+from app.model.codecov import CODECOV_PATHS
+from app.model.diff import Diff, FileStatus
+from app.model.errors import BadInput
+from app.model.settings import POLICY_PATH
+from app.publish.context import Repo
+
+_PARSERS: dict[str, Callable[[bytes], object]] = {
+    POLICY_PATH: parse_policy,
+    **dict.fromkeys(CODECOV_PATHS, parse_codecov),
+}
+_AT_LINE = re.compile(r"(?:line (\d+): )?(.*)", re.DOTALL)
+
+
+async def mistakes_in(repo: Repo, sha: str, diff: Diff) -> list[SettingsMistake]:
+    mistakes = []
+    for path in (it.path for it in diff.files if it.status != FileStatus.REMOVED):
+        try:
+            if path in _PARSERS:
+                content = await repo.github.contents.read(path, sha, MAX_YAML_BYTES)
+                await read_apart(_check, path, content or b"")
+        except TooLarge:
+            mistakes.append(SettingsMistake(path, 1, f"over {MAX_YAML_BYTES >> 10} KiB"))
+        except BadInput as error:
+            ((line, message),) = _AT_LINE.findall(str(error))[:1]
+            mistakes.append(SettingsMistake(path, int(line or 1), message[:400]))
+    return mistakes
+
+
+def _check(path: str, content: bytes) -> None:
+    _PARSERS[path](content)

@@ -1,0 +1,64 @@
+"""What a person's token can ask, and the API's side of the manifest flow."""
+
+from base64 import b64encode
+from typing import Any
+
+from app.sandbox import wire
+from app.sandbox.api.routing import AS_ANYBODY, AS_THE_APP, Call, Denied, found, route
+
+
+@route("GET", "/user", "metadata:read")
+def user(call: Call) -> Any:
+    now = call.hub.clock.stamp()
+    return wire.user(call.hub, found(call.user).login) | {
+        **dict.fromkeys(("name", "company", "blog", "location", "email", "hireable", "bio")),
+        **dict.fromkeys(("public_repos", "public_gists", "followers", "following"), 0),
+        "created_at": now,
+        "updated_at": now,
+    }
+
+
+@route("GET", "/user/installations", "metadata:read")
+def installations(call: Call) -> Any:
+    hub, login = call.hub, found(call.user).login
+    theirs = {it.full_name.partition("/")[0] for it in hub.repos.values() if login in it.roles}
+    accounts = [each for each in hub.installations if each in theirs]
+    return call.page(accounts, lambda it: wire.installation(hub, it), "installations")
+
+
+@route("GET", "/user/installations/{id:int}/repositories", "metadata:read")
+def repositories(call: Call) -> Any:
+    hub, login = call.hub, found(call.user).login
+    theirs = [
+        it
+        for it in hub.repos.values()
+        if hub.installation_of(it) == call["id"] and login in it.roles
+    ]
+    return call.page(theirs, wire.repository, "repositories")
+
+
+@route("DELETE", "/applications/{client}/token", AS_ANYBODY, 204)
+def revoke(call: Call) -> Any:
+    accounts = call.hub.accounts
+    basic = b64encode(f"{accounts.client_id}:{accounts.client_secret}".encode()).decode()
+    if call.request.headers.get("authorization") != f"Basic {basic}":
+        raise Denied(404)
+    found(accounts.tokens.pop(call.body["access_token"], None))
+
+
+@route("POST", "/app-manifests/{code}/conversions", AS_ANYBODY, 201)
+def convert_manifest(call: Call) -> Any:
+    hub = call.hub
+    if found(hub.accounts.manifest_codes.pop(call["code"], None)) < hub.clock.now():
+        raise Denied(404)
+    return wire.app(hub, hub.app_slug) | {
+        "client_id": hub.accounts.client_id,
+        "client_secret": hub.accounts.client_secret,
+        "webhook_secret": hub.webhook_secret,
+        "pem": hub.private_key,
+    }
+
+
+@route("GET", "/app/hook/config", AS_THE_APP)
+def webhook(call: Call) -> Any:
+    return {"url": call.hub.courier.url or "", "content_type": "json", "insecure_ssl": "0"}

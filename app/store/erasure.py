@@ -1,0 +1,41 @@
+"""Deletes everything about repositories that the App was taken off."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from app.store.database import Connection
+from app.store.retention import in_batches
+from app.store.tables import metadata
+from app.store.tables.actions import commands
+from app.store.tables.facts import comments, installations, repositories
+from app.store.tables.findings import repo_states
+from app.store.tables.merging import pending_merges
+
+
+async def note_removal(connection: Connection, repo_id: int, now: datetime) -> None:
+    """The time counts from the first that we heard of it."""
+    this = repo_states.c.repo_id == repo_id, repo_states.c.removed_at.is_(None)
+    await connection.execute(repo_states.update().where(*this).values(removed_at=now))
+
+
+async def removed_before(connection: Connection, cutoff: datetime) -> list[int]:
+    state = repo_states.c
+    query = sa.select(state.repo_id).where(
+        state.installation_id.is_(None), state.removed_at < cutoff
+    )
+    return list(await connection.scalars(query))
+
+
+def deletions(repo_id: int) -> Iterator[sa.Delete]:
+    """A table that is added later is covered by its `repo_id`. The mark goes last of all."""
+    its_comments = sa.select(comments.c.id).where(comments.c.repo_id == repo_id)
+    yield in_batches(commands, commands.c.comment_id.in_(its_comments))
+    yield in_batches(pending_merges, pending_merges.c.command_id.in_(its_comments))
+    for table in metadata.sorted_tables:
+        if "repo_id" in table.c and table is not repo_states:
+            yield in_batches(table, table.c.repo_id == repo_id)
+    yield repositories.delete().where(repositories.c.id == repo_id)
+    yield installations.delete().where(installations.c.deleted)
+    yield repo_states.delete().where(repo_states.c.repo_id == repo_id)
