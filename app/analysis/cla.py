@@ -2,8 +2,9 @@
 
 import re
 from datetime import UTC, datetime
+from typing import Annotated
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, StringConstraints, ValidationError
 
 from app.analysis.commands import lines_of_prose
 from app.analysis.text import decode
@@ -14,7 +15,7 @@ MOST_BYTES = 32 * 2**20
 
 
 class _Signed(BaseModel):
-    name: str = Field(min_length=1, max_length=100, pattern=r"^[^\x00]*$")
+    name: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^\P{Cc}{1,100}$")]
     id: int = Field(gt=0, lt=2**63)
     created_at: datetime = UNDATED
     comment_id: int | None = Field(default=None, ge=0, lt=2**63)

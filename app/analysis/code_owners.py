@@ -16,7 +16,7 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 def parse_code_owners(data: bytes) -> tuple[OwnerRule, ...]:
     """Like GitHub, skip a line that negates or holds a character range."""
     rules = []
-    for line in decode(data).split("\n"):
+    for line in re.split("[\r\n]", decode(data)):
         words = re.findall(r"(?:\\ |\S)+", re.split(r"(?:^|\s)#", line)[0])
         if (
             words

@@ -190,10 +190,15 @@ def _label(rest: str) -> Command:
     return commands.Label(names)
 
 
-def _close(rest: str) -> Command:
-    if rest and not _COURTESY.match(rest):
-        raise Misuse("close takes nothing after it")
-    return commands.Close()
+def _alone(verb: str, command: Command) -> Form:
+    """More words would make it a sentence about something else: "close the other one"."""
+
+    def read(rest: str) -> Command:
+        if rest and not _COURTESY.match(rest):
+            raise Misuse(f"{verb} takes nothing after it")
+        return command
+
+    return Form(verb, read)
 
 
 def _diagnose(rest: str) -> Command:
@@ -220,8 +225,8 @@ GRAMMAR = {
     "rebase": Form("rebase [-b branch]", _rebase),
     "cherry-pick": Form("cherry-pick --onto branch [-c class] [--fixes link]", _cherry_pick),
     "label": Form('label "name"', _label),
-    "close": Form("close", _close),
-    "import": Form("import", lambda _: commands.Import()),
+    "close": _alone("close", commands.Close()),
+    "import": _alone("import", commands.Import()),
     "refresh": Form("refresh", lambda _: commands.Refresh()),
     "rerun": Form("rerun [job pattern]", lambda rest: commands.RerunJobs(_bare(rest) or None)),
     "diagnose": Form(

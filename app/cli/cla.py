@@ -1,4 +1,5 @@
 import argparse
+import codecs
 import csv
 import re
 import sys
@@ -59,7 +60,8 @@ def _export(args: argparse.Namespace) -> None:
         return await signatures.of_repo(connection, known.repository.id)
 
     rows = list(map(_row, in_transaction(load)))
-    csv.writer(sys.stdout, quoting=csv.QUOTE_ALL).writerows([COLUMNS, *rows])
+    output = codecs.getwriter("utf-8")(sys.stdout.buffer)
+    csv.writer(output, quoting=csv.QUOTE_ALL).writerows([COLUMNS, *rows])
 
 
 def _row(it: Signature) -> list[str]:

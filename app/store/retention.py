@@ -13,6 +13,7 @@ from app.store.database import Connection
 from app.store.deliveries import DONE
 from app.store.tables.facts import checks, deliveries, jobs, pulls, runs
 from app.store.tables.findings import artifacts, changes, collections, findings
+from app.store.tables.housekeeping import activities
 from app.store.tables.reports import (
     coverage_blobs,
     coverage_comparisons,
@@ -72,6 +73,7 @@ def _old_rows(now: datetime, cutoff: datetime) -> dict[sa.Table, sa.ColumnElemen
         artifacts: without(runs, artifacts.c.run_id),
         collections: without(runs, collections.c.run_id),
         changes: of_old_pull(changes),
+        activities: of_old_pull(activities),
         coverage_comparisons: of_old_pull(coverage_comparisons),
         verdicts: of_old_pull(verdicts),
         runner_days: runner_days.c.day < cutoff.date(),

@@ -127,6 +127,7 @@ def test_no_command(body):
         ("rebase --branch=--upload-pack", "not a branch name", "rebase ["),
         ("cherry-pick --onto r -c regression", "needs --fixes", "cherry-pick"),
         ("close the other one", "takes nothing", "close"),
+        ("import torch fails here", "takes nothing", "import"),
         ("label " + "x" * 1001, "at most 1,000", "label"),
     ],
 )
