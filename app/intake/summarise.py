@@ -5,17 +5,22 @@ from collections.abc import Collection
 from datetime import timedelta
 from functools import partial
 
+import structlog
+
 from app.model.coverage import Totals, merge, totals
 from app.model.facts import Repository
 from app.model.settings import RepoSettings
 from app.model.tasks import Summarise
 from app.publish.context import Services
 from app.store import coverage, repos
+from app.store.database import is_outage
 from app.store.pages import coverage as trend
 from app.store.pages import days, news, tests
 from app.verdict.coverage.views import in_scope
 from app.verdict.coverage_trend import newest_whole, trusted_on, with_gaps
 from app.verdict.gpu_jobs import is_gpu_job
+
+log = structlog.get_logger()
 
 TEST_WINDOW = timedelta(days=14)
 
@@ -24,14 +29,23 @@ async def summarise(services: Services, task: Summarise) -> None:
     async with services.database.transaction() as connection:
         repo_ids = await news.repos_with_news(connection)
     for repo_id in repo_ids:
-        async with services.database.transaction() as connection:
-            noted = await news.oldest(connection, repo_id)
-            known = await repos.get(connection, repo_id)
-        if known:
-            settings = known.settings or RepoSettings()
-            await _bring_up_to_date(services, known.repository, settings, set(noted.values()))
-        async with services.database.transaction() as connection:
-            await news.forget(connection, list(noted))
+        try:
+            await _take_news(services, repo_id)
+        except Exception as error:  # One repository's trouble must not stop the others' pages.
+            if is_outage(error):
+                raise
+            log.exception("summary failed", repo=repo_id)
+
+
+async def _take_news(services: Services, repo_id: int) -> None:
+    async with services.database.transaction() as connection:
+        noted = await news.oldest(connection, repo_id)
+        known = await repos.get(connection, repo_id)
+    if known:
+        settings = known.settings or RepoSettings()
+        await _bring_up_to_date(services, known.repository, settings, set(noted.values()))
+    async with services.database.transaction() as connection:
+        await news.forget(connection, list(noted))
 
 
 async def _bring_up_to_date(

@@ -140,12 +140,7 @@ def _authenticate(call: Call, needs: str) -> None:
             raise Denied(401, "'Expiration time' claim ('exp') is too far in the future")
         return
     if (user := hub.accounts.tokens.get(credential)) and hub.clock.now() < user.expiry:
-        allowed, call.headers = hub.faults.spend(0)
-        if not allowed:
-            raise Denied(403, "API rate limit exceeded for user")
-        if call.request.method != "GET":
-            raise Denied(403, "Resource not accessible by personal access token")
-        call.user = user
+        _admit_user(call, user)
         return
     installation, expiry = hub.tokens.get(credential, (0, hub.clock.now()))
     if expiry <= hub.clock.now() or installation not in hub.installations.values():
@@ -157,3 +152,12 @@ def _authenticate(call: Call, needs: str) -> None:
         raise Denied(403, "API rate limit exceeded for installation")
     call.installation = installation
     call.require(needs)
+
+
+def _admit_user(call: Call, user: UserToken) -> None:
+    allowed, call.headers = call.hub.faults.spend(0)
+    if not allowed:
+        raise Denied(403, "API rate limit exceeded for user")
+    if call.request.method != "GET":
+        raise Denied(403, "Resource not accessible by personal access token")
+    call.user = user

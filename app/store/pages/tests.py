@@ -88,8 +88,9 @@ async def _flakes_in_logs(
         later.c.attempt > jobs.c.attempt,
         later.c.conclusion == Conclusion.PASSED,
     )
+    named = findings.c.finding["diagnosis"]["tests"].cast(sa.JSON)
     query = (
-        sa.select(findings.c.finding["diagnosis"]["tests"], jobs.c.hardware, jobs.c.head_sha)
+        sa.select(named, jobs.c.hardware, jobs.c.head_sha)
         .join_from(findings, jobs, jobs.c.id == findings.c.job_id)
         .join(runs, RUN_OF_JOB)
         .where(findings.c.repo_id == repo_id, findings.c.failed_at >= since)
