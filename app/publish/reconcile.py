@@ -69,6 +69,7 @@ async def rehearse(repo: Repo, task: Reconcile) -> None:
     pull = await _current(repo, task.number)
     if pull is None or not pull.open:
         return await _rest(repo, task.number)
+    await cla.read_contributors(repo, pull, again=False)
     look = await look_at(repo, pull)
     await repo.queue(*_unread(repo, look), pace=queue.URGENT)
     shown = report.Report(look, repo.policy, repo.settings.problems)

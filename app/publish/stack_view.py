@@ -28,7 +28,7 @@ async def view_of(repo: Repo, connection: Connection, pull: PullRequest) -> Stac
     own = standings.get(pull.number)
     return StackView(
         target,
-        tuple(Member(it, shown_state(it, standings, it.number in landed)) for it in members),
+        tuple(Member(it, shown_state(it, standings, landed.get(it.number))) for it in members),
         own.fork_point if own and own.head_sha == pull.head_sha else None,
     )
 

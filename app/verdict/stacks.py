@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from app.model.facts import PullRequest
+from app.model.landings import Landing
 from app.model.snapshot import Verdict
 from app.model.stacks import MOST_MEMBERS, MemberState, Standing
 
@@ -41,9 +42,13 @@ def state_of(pull: PullRequest, verdict: Verdict) -> MemberState:
     return MemberState.RUNNING if verdict.waiting_for else MemberState.CLEAR
 
 
-def shown_state(pull: PullRequest, standings: Mapping[int, Standing], landed: bool) -> MemberState:
+def shown_state(
+    pull: PullRequest, standings: Mapping[int, Standing], landing: Landing | None
+) -> MemberState:
+    if landing and landing.head == pull.head_sha:  # We may not have heard of its closing yet.
+        return MemberState.MERGED
     if not pull.open:
-        return MemberState.MERGED if landed or pull.merged_as else MemberState.CLOSED
+        return MemberState.MERGED if landing or pull.merged_as else MemberState.CLOSED
     standing = standings.get(pull.number)
     return (
         standing.state if standing and standing.head_sha == pull.head_sha else MemberState.UNKNOWN

@@ -166,6 +166,7 @@ async def test_ghstacks_branches_go_after_a_merge_and_come_back_with_a_revert(pl
     assert branches(repo) == before[3:]
     assert above.state.open
     assert "🟣 Merged as" in says(first)
+    assert says(first).count("🟣 merged") == 2
 
     assert "open again" in await ask(bot, first, '@bot revert -m "it hangs" -c weird')
     assert branches(repo) == before

@@ -9,7 +9,7 @@ Topic = Literal["all", "merges", "waivers", "runners"]
 
 _KINDS: dict[Topic, tuple[str, ...]] = {
     "all": (),
-    "merges": ("merge", "force_merge", "revert", "revert_proposed", "cherry_pick"),
+    "merges": ("merge", "force_merge", "exported", "revert", "revert_proposed", "cherry_pick"),
     "waivers": ("force_merge", "waiver_broke_base"),
     "runners": ("quarantine", "release"),
 }

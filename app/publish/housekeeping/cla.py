@@ -73,6 +73,8 @@ async def _take_signature(repo: Repo, comment: Comment) -> bool:
     signature = Signature(user_id, comment.author, policy.version, comment.created_at, *where)
     async with repo.database.transaction() as connection:
         await signatures.save(connection, repo.id, [signature])
+    # Only now: a pull request that is being read meanwhile sees the signature, or is found here.
+    async with repo.database.transaction() as connection:
         theirs = await signatures.open_pulls_of(connection, repo.id, user_id)
         await queue.add(connection, *(Reconcile(repo.id, number) for number in theirs))
     with suppress(Refused):  # The comment is gone.

@@ -38,7 +38,9 @@ async def give(repo: Repo, pull: PullRequest, wanted: Sequence[str]) -> None:
     if still_to_give(wanted, pull, settled):
         # A person may have taken one off that another bot gave, or before we were installed.
         removed = await repo.github.conversation.labels_removed_by_people(pull.number)
-        await _add(repo, pull, still_to_give(wanted, pull, {*settled, *removed}))
+        if new := still_to_give(wanted, pull, {*settled, *removed}):
+            refused = await _add(repo, pull, new)
+            wanted = [each for each in wanted if each not in refused]
     now_settled = tuple(sorted({*settled, *map(str.lower, wanted)}))
     async with repo.database.transaction() as connection:
         await upkeep.update(connection, repo.id, pull.number, settled_labels=now_settled)
@@ -62,18 +64,18 @@ async def _wanted(repo: Repo, look: Look, kept: Upkeep) -> list[str]:
     return wanted
 
 
-async def _add(repo: Repo, pull: PullRequest, names: Sequence[str]) -> None:
-    if not names:
-        return
+async def _add(repo: Repo, pull: PullRequest, names: Sequence[str]) -> list[str]:
+    """Return those that GitHub refused."""
     try:
         await repo.github.conversation.add_labels(pull.number, names)
     except Refused as refusal:
-        log.warning("labels refused", labels=names, reason=refusal.reason)
-        # One that does not exist, and that we may not create, must not cost the others.
-        for name in names if names[1:] else ():
-            await _add(repo, pull, [name])
+        if names[1:]:  # One that we may not create must not cost the others.
+            return [it for name in names for it in await _add(repo, pull, [name])]
+        log.warning("label refused", label=names[0], reason=refusal.reason)
+        return list(names)
     async with repo.database.transaction() as connection:
         await pulls.doubt(connection, [(repo.id, pull.number)])
+    return []
 
 
 async def _withdraw(repo: Repo, pull: PullRequest, name: str) -> None:
