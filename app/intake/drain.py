@@ -15,7 +15,7 @@ from app.store.deliveries import Delivery
 
 log = structlog.get_logger()
 
-BATCH = 200
+BATCH = 1000
 BATCH_BYTES = 8 * 2**20
 
 

@@ -102,6 +102,10 @@ class Job:
         return family_of(self.name)
 
     @property
+    def named_unstable(self) -> bool:
+        return "unstable" in self.name.lower()
+
+    @property
     def hardware(self) -> str:
         return ",".join(sorted({label.lower() for label in self.labels} - {"self-hosted"}))
 

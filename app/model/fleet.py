@@ -28,7 +28,7 @@ class RecentJob:
 class Fleet:
     listing: Listing = Listing()
     faults: tuple[MachineFault, ...] = ()  # of the last day, since each runner's last release
-    recent: tuple[RecentJob, ...] = ()  # of the last hour
+    recent: tuple[RecentJob, ...] = ()  # of the last hour, if there are faults to weigh
     quarantined: frozenset[str] = frozenset()
 
 

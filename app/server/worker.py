@@ -2,10 +2,11 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import procrastinate
@@ -23,7 +24,8 @@ from app.store.database import is_outage
 
 log = structlog.get_logger()
 
-CONCURRENCY = 8
+PLACES = {queue.FAST_LANE: 8, queue.SLOW_LANE: 2}
+UNATTENDED_FOR_ROUNDS = 4
 PERIODS = {
     tasks.Summarise(): timedelta(minutes=1),
     tasks.Sweep(): timedelta(minutes=1),
@@ -84,33 +86,36 @@ class Worker:
         )
         jobs = procrastinate.App(connector=connector)
         jobs.task(name=queue.TASK_NAME, pass_context=True)(self._perform)
-        async with jobs.open_async():
-            upkeep = asyncio.create_task(self._forever(lambda: self._keep_up(jobs)))
-            try:
-                await jobs.run_worker_async(
-                    concurrency=CONCURRENCY,
-                    fetch_job_polling_interval=self._timing.poll,
-                    update_heartbeat_interval=self._timing.heartbeat,
-                    stalled_worker_timeout=self._timing.presumed_dead,
-                    shutdown_graceful_timeout=self._timing.shutdown,
-                    delete_jobs="successful",
-                    install_signal_handlers=False,
-                )
-            finally:
-                upkeep.cancel()
-                with suppress(asyncio.CancelledError):
-                    await upkeep
+        async with jobs.open_async(), asyncio.TaskGroup() as group:
+            group.create_task(self._forever(partial(self._keep_up, jobs)))
+            for lane in PLACES:
+                group.create_task(self._forever(partial(self._serve_lane, jobs, lane)))
+
+    async def _serve_lane(self, jobs: procrastinate.App, lane: str) -> None:
+        await jobs.run_worker_async(
+            queues=[lane],
+            concurrency=PLACES[lane],
+            listen_notify=lane == queue.FAST_LANE,
+            fetch_job_polling_interval=self._timing.poll,
+            update_heartbeat_interval=self._timing.heartbeat,
+            stalled_worker_timeout=self._timing.presumed_dead,
+            shutdown_graceful_timeout=self._timing.shutdown,
+            delete_jobs="successful",
+            install_signal_handlers=False,
+        )
 
     async def _keep_up(self, jobs: procrastinate.App) -> None:
+        """A task is lost if its worker died, or could not tell the database that it had ended."""
         periodic = [(task, queue.PROMPT) for task in PERIODS]
+        unattended = deque([set[int]()], maxlen=UNATTENDED_FOR_ROUNDS)
         while True:
             dead = self._timing.presumed_dead
             stalled = await jobs.job_manager.get_stalled_jobs(seconds_since_heartbeat=dead)
             async with self._services.database.transaction() as connection:
+                unattended.append(await queue.unattended(connection))
+                lost = set.intersection(*unattended) | {it.id for it in stalled if it.id}
                 # A new job, not a retry: that would collide with a waiting twin and keep the lock.
-                abandoned = await queue.take_abandoned(
-                    connection, [it.id for it in stalled if it.id]
-                )
+                abandoned = await queue.take_abandoned(connection, lost)
                 again = [(KINDS[it["kind"]](**it["fields"]), queue.URGENT) for it in abandoned]
                 await queue.add_each(connection, again + periodic)
                 await queue.share_fairly(connection)

@@ -38,10 +38,11 @@ async def listing(connection: Connection, repo_id: int) -> Listing:
 
 async def load(connection: Connection, repository: Repository, now: datetime) -> Fleet:
     held = await in_quarantine(connection, repository.id)
+    faults = await _faults(connection, repository, now - FAULT_WINDOW)
     return Fleet(
         listing=await listing(connection, repository.id),
-        faults=await _faults(connection, repository, now - FAULT_WINDOW),
-        recent=await _recent(connection, repository.id, now - RECENT),
+        faults=faults,
+        recent=await _recent(connection, repository.id, now - RECENT) if faults else (),
         quarantined=frozenset(each.runner for each in held),
     )
 

@@ -4,7 +4,7 @@ The library's own `defer` raises when a twin is waiting. Here the twin takes the
 the two paces, and its row stays locked until the commit, so it cannot start on older facts.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
@@ -15,6 +15,8 @@ from app.model.tasks import Prune, Summarise, Sweep, Task
 from app.store.database import Connection, as_json
 
 TASK_NAME = "warpwatch"
+# Each has its own places in a worker, so that work which can wait never fills them all.
+FAST_LANE, SLOW_LANE = "default", "slow"
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,12 @@ _PERIODIC = [Sweep().key, Prune().key, Summarise().key]
 _ADD = sa.text("""
     INSERT INTO procrastinate_jobs AS job
         (queue_name, task_name, priority, lock, queueing_lock, args, scheduled_at)
-    SELECT 'default', :name, priority, key, key, args, now() + make_interval(secs => delay)
+    SELECT lane, :name, priority, key, key, args, now() + make_interval(secs => delay)
     FROM json_to_recordset(CAST(:rows AS json))
-        AS new(key text, args jsonb, priority int, delay float)
+        AS new(key text, lane text, args jsonb, priority int, delay float)
     ON CONFLICT (queueing_lock) WHERE status = 'todo' DO UPDATE SET
+        queue_name = CASE WHEN excluded.priority > 0 THEN excluded.queue_name
+            ELSE job.queue_name END,
         priority = greatest(job.priority, excluded.priority),
         scheduled_at = least(job.scheduled_at, excluded.scheduled_at)
 """)
@@ -78,6 +82,7 @@ async def add_each(
     rows = [
         {
             "key": task.key,
+            "lane": FAST_LANE if pace.priority > 0 else SLOW_LANE,
             "args": {"kind": type(task).__name__, "fields": task, "failures": failures},
             "priority": pace.priority,
             "delay": pace.delay.total_seconds(),
@@ -95,7 +100,18 @@ async def coalesced(connection: Connection) -> Pace:
     return replace(COALESCED, delay=min(max(COALESCED.delay, spread), LONGEST_COALESCING))
 
 
-async def take_abandoned(connection: Connection, stalled: Sequence[int]) -> list[Any]:
+async def unattended(connection: Connection) -> set[int]:
+    """Jobs that count as running, though nobody holds their lock. Each is so for a moment."""
+    query = sa.text(
+        "SELECT id FROM procrastinate_jobs"
+        " WHERE status = 'doing' AND hashtextextended(lock, 0) NOT IN ("
+        " SELECT classid::bigint << 32 | objid::bigint FROM pg_locks WHERE locktype = 'advisory'"
+        " AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))"
+    )
+    return set(await connection.scalars(query))
+
+
+async def take_abandoned(connection: Connection, stalled: Iterable[int]) -> list[Any]:
     """Remove these jobs and any that were cut short, and return their arguments."""
     statement = sa.text(
         "DELETE FROM procrastinate_jobs"

@@ -58,7 +58,7 @@ async def executions_on(
         .where(jobs.c.repo_id == repo_id, jobs.c.head_sha.in_(shas), *only)
     )
     rows = (await connection.execute(query)).all()
-    reported = await _reported(connection, repo_id, shas)
+    reported = await _reported(connection, repo_id, shas, [row.id for row in rows])
     return [
         Execution(job, row.finding, reported[job.id])
         for job, row in zip(loaded(Job, rows), rows, strict=True)
@@ -66,11 +66,12 @@ async def executions_on(
 
 
 async def _reported(
-    connection: Connection, repo_id: int, shas: Collection[str]
+    connection: Connection, repo_id: int, shas: Collection[str], job_ids: list[int]
 ) -> dict[int, Reported]:
     query = sa.select(artifacts.c.job_id, artifacts.c.reported).where(
         artifacts.c.repo_id == repo_id,
         artifacts.c.head_sha.in_(shas),
+        artifacts.c.job_id == sa.any_(sa.literal(job_ids, sa.ARRAY(sa.BigInteger))),
         artifacts.c.reported.is_not(None),
     )
     by_job: dict[int, Reported] = defaultdict(lambda: _NOTHING)

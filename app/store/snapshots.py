@@ -11,6 +11,7 @@ from app.model.facts import PullRequest, Repository
 from app.model.fleet import Fleet
 from app.model.snapshot import Snapshot
 from app.model.stacks import StackView
+from app.model.test_reports import TestReports
 from app.model.trials import by_test
 from app.store import artifacts, fleet, history, pulls, reruns, results, test_results, trials
 from app.store.database import Connection
@@ -36,7 +37,7 @@ async def load(
         if change
         else History()
     )
-    troubled = any(each.job.red or each.job.status == Status.QUEUED for each in executions)
+    going = any(each.job.status == Status.RUNNING for each in executions)
     seen = await artifacts.on(connection, *head)
     return Snapshot(
         repository,
@@ -46,15 +47,26 @@ async def load(
         checks=tuple(await results.checks_on(connection, *head)),
         change=change,
         history=past,
-        fleet=await fleet.load(connection, repository, now) if troubled else Fleet(),
+        fleet=await _fleet(connection, repository, executions, now),
         reruns=await reruns.state(connection, pull, runs, now),
-        tests=await test_results.to_compare(
+        tests=TestReports()
+        if going
+        else await test_results.to_compare(
             connection, *head, stack.target if stack else pull.base_ref, past.tested_and_older
         ),
         trials=by_test(await trials.on_head(connection, pull)),
         unread_artifacts=tuple((each.name, each.problem) for each in seen if each.problem),
         stacked=stack is not None,
     )
+
+
+async def _fleet(
+    connection: Connection, repository: Repository, executions: Sequence[Execution], now: datetime
+) -> Fleet:
+    if any(each.job.red for each in executions):
+        return await fleet.load(connection, repository, now)
+    queued = any(each.job.status == Status.QUEUED for each in executions)
+    return Fleet(await fleet.listing(connection, repository.id)) if queued else Fleet()
 
 
 async def _history(
@@ -76,13 +88,13 @@ async def _history(
         merge_runs = []
     tested_at = min((run.created_at for run in merge_runs), default=now)
     commits = await history.base_commits(connection, pull, change.merge_base, tested_at)
-    suspect = [
-        e for e in executions if e.job.red or e.reported.flaky or e.job.status == Status.QUEUED
-    ]
+    queued = [e for e in executions if e.job.status == Status.QUEUED]
+    suspect = [e for e in executions if e.job.red or e.reported.flaky]
     # What depends on a failed job counts towards the cost of rerunning it.
     ended = min((e.job.completed_at or now for e in suspect), default=None)
     later = [e for e in executions if ended and e.job.attempt == 1 and e.job.created_at >= ended]
     families = {each.job.family for each in (*suspect, *later)}
+    families |= {each.job.family for each in queued if each.job.named_unstable}
     signatures = {each.diagnosis.signature for each in suspect if each.diagnosis}
     commits, unread = await history.with_older_failures(connection, pull, commits, signatures, now)
     shas = [commit.sha for commit in commits]
@@ -90,6 +102,6 @@ async def _history(
         base=await history.base_results(connection, pull.repo_id, pull.base_ref, shas, families),
         tested_base=tested_base(commits, merge_runs, change.merge_base),
         sightings=await history.sightings(connection, pull, signatures, ended or now),
-        notices=await history.notices(connection, pull.repo_id) if suspect else (),
+        notices=await history.notices(connection, pull.repo_id) if suspect or queued else (),
         unread_commits=unread,
     )

@@ -128,7 +128,7 @@ def as_unstable(case: Case) -> Attribution | None:
     job = case.failure.job
     issue = notices.about_job(case.notices, job)
     # A pull request can rename its own jobs, so the word counts only if base uses it too.
-    by_name = "unstable" in job.name.lower() and case.baseline.has_results
+    by_name = job.named_unstable and case.baseline.has_results
     if issue or by_name or names_job(case.policy.unstable, job.workflow, job.name):
         ruling = case.ruled(Cause.UNSTABLE, blocks=False)
         return replace(ruling, issue_url=issue.url if issue else None)

@@ -70,7 +70,7 @@ def main() -> None:
         ("--installations", 10, "each with 5,000 requests an hour"),
         ("--pulls", 200, "active pull requests"),
         ("--jobs", 300, "in each push"),
-        ("--history", 200_000, "jobs stored from earlier days"),
+        ("--history", 100, "earlier base commits in each repository, with their jobs"),
         ("--each", 1, "processes of each role"),
     ):
         parser.add_argument(option, type=int, default=default, help=f"{meaning} ({default:,})")

@@ -1,29 +1,30 @@
-"""Makes a database old: copies of what it holds, under other ids and commits, on earlier days."""
+"""Makes a database old: copies of its base commits and their jobs, on earlier days."""
 
 import psycopg
 
-from app.store.tables.facts import jobs, runs
+from app.store.tables.facts import commits, jobs, runs
 
+_EARLIER = " - copy * interval '30 minutes'"
 _CHANGED = {
-    "id": "id + copy * 10000000::bigint",
-    "run_id": "run_id + copy * 10000000::bigint",
-    "head_sha": "md5(head_sha || copy) || '00000000'",
-    "status": "'done'",
-    "conclusion": "'passed'",
-    "created_at": "created_at - copy * interval '6 hours'",
-    "completed_at": "created_at - copy * interval '6 hours' + interval '20 minutes'",
+    **{name: f"{name} + copy * 10000000::bigint" for name in ("id", "run_id")},
+    **{name: f"md5({name} || copy) || '00000000'" for name in ("sha", "head_sha")},
+    **{name: name + _EARLIER for name in ("created_at", "started_at", "completed_at", "pushed_at")},
+}
+_ON_BASE = {
+    jobs: "run_id IN (SELECT id FROM runs WHERE event = 'push')",
+    runs: "event = 'push'",
+    commits: "branch = 'main'",
 }
 
 
-def add_history(url: str, job_count: int) -> None:
+def add_history(url: str, copies: int) -> None:
     with psycopg.connect(url, autocommit=True) as connection:
-        ((present,),) = connection.execute("SELECT count(*) FROM jobs")
-        for table in (runs, jobs):
+        for table, on_base in _ON_BASE.items():
             names = table.columns.keys()
             values = ", ".join(_CHANGED.get(name, name) for name in names)
             connection.execute(
-                f"INSERT INTO {table.name} ({', '.join(names)}) SELECT {values}"
-                f" FROM {table.name}, generate_series(1, {round(job_count / present)}) AS copy"
+                f"INSERT INTO {table.name} ({', '.join(names)}) SELECT {values} FROM"
+                f" generate_series(1, {copies}) AS copy, {table.name} WHERE {on_base} ORDER BY copy"
             )
         connection.execute("VACUUM ANALYZE")
         connection.execute("CHECKPOINT")

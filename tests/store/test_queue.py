@@ -26,3 +26,29 @@ async def test_waiting_twin_takes_the_more_urgent_pace(database, database_url):
 
     due = "SELECT priority, scheduled_at <= now() FROM procrastinate_jobs"
     assert rows(database_url, due) == [(queue.URGENT.priority, True)]
+
+
+async def test_running_task_is_unattended_once_nobody_holds_its_lock(database, database_url):
+    async def unattended():
+        async with database.transaction() as connection:
+            return await queue.unattended(connection)
+
+    tasks = [Reconcile(1, number) for number in range(8)]  # Their hashes have both signs.
+    async with database.transaction() as connection:
+        await queue.add(connection, *tasks)
+    started = rows(
+        database_url, "UPDATE procrastinate_jobs SET status = 'doing' RETURNING id, lock"
+    )
+
+    for job, key in started:
+        async with database.exclusive(key):
+            assert await unattended() == {each for each, _ in started} - {job}
+
+
+async def test_urgent_twin_moves_a_task_to_the_fast_lane_for_good(database, database_url):
+    lanes = []
+    for pace in (queue.COALESCED, queue.URGENT, queue.BACKGROUND):
+        async with database.transaction() as connection:
+            await queue.add(connection, Reconcile(1, 1), pace=pace)
+        lanes += rows(database_url, "SELECT queue_name FROM procrastinate_jobs")
+    assert lanes == [(queue.SLOW_LANE,), (queue.FAST_LANE,), (queue.FAST_LANE,)]

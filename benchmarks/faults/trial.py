@@ -1,0 +1,100 @@
+"""Plays the story under faults, and lists every promise that was broken."""
+
+import asyncio
+import itertools
+import random
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psycopg
+import sqlalchemy as sa
+
+from app.sandbox.hub import Hub
+from app.sandbox.project import Proposal
+from app.server.postgres import EmbeddedPostgres
+from benchmarks.cluster import Cluster
+from benchmarks.faults.mischief import Dice, Saboteur, UnreliableApi, UnreliableCourier
+from benchmarks.faults.story import PATIENCE_SECONDS, ending_of, play
+from benchmarks.scripted import scripted_hub
+
+Pulls = dict[str, Proposal]
+
+
+@dataclass(frozen=True)
+class Result:
+    faults: Counter[str]
+    pulls: int
+    acknowledged: int
+    broken: list[str]
+
+
+async def try_faults(
+    folder: Path, postgres: EmbeddedPostgres, faults: int, seed: int, each: int = 2
+) -> Result:
+    """`each` is the number of web processes, of workers, and of stories at a time."""
+    async with (
+        scripted_hub(folder, UnreliableCourier, UnreliableApi) as hub,
+        Cluster(hub, postgres, each) as cluster,
+    ):
+        dice, names = Dice(random.Random(seed)), (f"team-{n}/kernels" for n in itertools.count())
+        saboteur, played = Saboteur(cluster, dice), []
+
+        async def play_on() -> None:
+            while dice.thrown:
+                played.append(await play(hub, next(names)))
+
+        hurrying = asyncio.create_task(_hurry(cluster))
+        try:
+            in_peace = await play(hub, next(names))
+            dice.thrown = True
+            async with asyncio.TaskGroup() as group:
+                for work in (saboteur.strike_processes, *[play_on] * each):
+                    group.create_task(work())
+                while dice.tally.total() < faults:  # noqa: ASYNC110
+                    await asyncio.sleep(0.1)
+                dice.thrown = False
+        finally:
+            hurrying.cancel()
+        await saboteur.idle()
+        await cluster.settle(PATIENCE_SECONDS)
+        await cluster.hurry(sweep=True)
+        await cluster.settle(PATIENCE_SECONDS)
+        acknowledged = {it.delivery.guid for it in hub.courier.attempts if it.status == 202}
+        broken = [
+            *(f"delivery {it} was lost" for it in acknowledged - _processed(postgres.url())),
+            *(difference for it in played for difference in _differences(in_peace, it)),
+            *_repeated_writes(hub),
+            *(f"SIGTERM ended a worker with {status}" for status in saboteur.unclean_exits),
+        ]
+        return Result(+dice.tally, sum(map(len, played)), len(acknowledged), broken)
+
+
+async def _hurry(cluster: Cluster) -> None:
+    while True:
+        with suppress(sa.exc.SQLAlchemyError):
+            await cluster.hurry(sweep=True)
+        await asyncio.sleep(2)
+
+
+def _processed(url: str) -> set[str]:
+    with psycopg.connect(url) as connection:
+        return {
+            it for (it,) in connection.execute("SELECT id FROM deliveries WHERE state = 'done'")
+        }
+
+
+def _differences(in_peace: Pulls, under_faults: Pulls) -> list[str]:
+    return [
+        f"{pull.url} ended as\n  {ending_of(pull)}\nand not as\n  {ending_of(in_peace[kind])}"
+        for kind, pull in under_faults.items()
+        if ending_of(pull) != ending_of(in_peace[kind]) or len(pull.verdicts) != 1
+    ]
+
+
+def _repeated_writes(hub: Hub) -> list[str]:
+    taken = Counter(
+        str(it) for it in hub.faults.served(r"/(merge|rerun[\w-]*)$") if it.status < 300
+    )
+    return [f"{request} took effect {times} times" for request, times in taken.items() if times > 1]
