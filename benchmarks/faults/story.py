@@ -66,8 +66,10 @@ def ending_of(pull: Proposal) -> Ending:
 
 
 def _without_names(text: str) -> str:
-    """Of the repository, its commits and its jobs' ids."""
-    return re.sub(r"team-\d+|\b[0-9a-f]{7}\b|\b[0-9a-f]{40}\b|(?<=/)\d{4,}", "_", text)
+    """Of the repository, its commits and the ids of jobs and comments."""
+    return re.sub(
+        r"team-\d+|\b[0-9a-f]{7}\b|\b[0-9a-f]{40}\b|(?:job/|runs/|reply:|comment-)\d+", "_", text
+    )
 
 
 async def _merge(pull: Proposal, command: str) -> None:
@@ -91,7 +93,7 @@ async def _until_done(repo: Repo) -> None:
 async def _run_jobs(repo: Repo) -> None:
     actions, long_enough = repo.hub.actions, timedelta(seconds=PAUSE_SECONDS)
     while True:
-        for run, job in [(run, job) for run in repo.runs for job in run.jobs]:
+        for run, job in [(each, job) for each in repo.runs for job in each.jobs]:
             if job.status == "queued":
                 actions.begin(repo, run, job, f"gpu-{run.branch}-{run.jobs.index(job)}")
             elif not job.conclusion and repo.hub.clock.stamp() - job.started_at >= long_enough:
