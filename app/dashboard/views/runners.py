@@ -30,6 +30,7 @@ class Runner:
     record: RunnerRecord
     online: bool | None  # None: GitHub does not list it to us
     quarantined: bool
+    removable: bool  # It has the label that a quarantine takes away.
     fails_more_than_peers: bool
 
 
@@ -95,22 +96,24 @@ async def overview(visit: Visiting, paging: Pages) -> Runners:
         # No event tells of runners, and only somebody who is looking needs them fresh.
         async with visit.services.database.transaction() as connection:
             await queue.add(connection, ListRunners(repo_id), pace=queue.BACKGROUND)
-    online, out = {it.name: it.online for it in listing.runners}, {it.runner for it in held}
+    label, out = visit.settings.policy.quarantine.label, {it.runner for it in held}
+    online = {it.name: it.online for it in listing.runners}
+    removable = {it.name for it in listing.runners if label and it.serves((label,))} - out
+
+    def runner(it: RunnerRecord) -> Runner:
+        name, suspect = it.runner, fails_more_than_peers(it)
+        return Runner(it, online.get(name), name in out, name in removable, suspect)
+
     return Runners(
         dates,
         Minutes.of(days),
         [Minutes.of([each for each in days if each.day == day]) for day in dates],
         _pools(dates, days, waiting, listing),
-        paging.of(
-            [
-                Runner(it, online.get(it.runner), it.runner in out, fails_more_than_peers(it))
-                for it in records
-            ]
-        ),
+        paging.of(list(map(runner, records))),
         [Held(each.runner, each.label, each.since) for each in held],
         faults,
         listed_at if listing.runners else None,
-        visit.settings.policy.quarantine.label,
+        label,
         await visit.may_write(),
     )
 
@@ -142,12 +145,12 @@ def _pools(
 
 async def take_out(visit: Writing, form: Form) -> Response:
     repo = await _repo(visit)
-    if repo.policy.quarantine.label is None:
+    if (label := repo.policy.quarantine.label) is None:
         raise HTTPException(409, "Set quarantine.label in .github/warpwatch.yml first.")
     listed = (await repo.github.runners.listing()).runners
     runner = next((each for each in listed if each.name == form.get("runner")), None)
-    if runner is None:
-        raise HTTPException(409, "GitHub lists no such runner to warpwatch.")
+    if runner is None or not runner.serves((label,)):
+        raise HTTPException(409, f"GitHub lists no such runner with the label {label}.")
     try:
         await quarantine.quarantine(repo, runner, visit.vouching_for(form).login, "on request")
     except Refused as refusal:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
 
 from app.sandbox.git import Files
 from app.sandbox.project import Project, Proposal
@@ -12,7 +11,8 @@ from app.sandbox.stories.kernels import PAD_CU
 from app.sandbox.stories.tensors import MATMUL, SOFTMAX, TOPK, unit_test
 from app.sandbox.workflows import ECC_ERROR
 
-SPAN = timedelta(days=13)
+# The hours that each takes.
+FIRST_WEEK, SECOND_WEEK = 141, 133
 UNSTABLE_SOFTMAX = SOFTMAX.replace("(value - peak) / temperature", "value / temperature")
 WIDE_TILES = MATMUL.replace("return 64", "return 96")
 
@@ -67,7 +67,7 @@ async def play_past(theatre: Theatre, briefly: bool = False) -> Project:
     hub = theatre.hub
     hub.permissions["organization_self_hosted_runners"] = "write"
     ends = hub.clock.now()
-    hub.clock.advance(days=-(SPAN / 2 if briefly else SPAN).days)
+    hub.clock.advance(hours=-SECOND_WEEK - (0 if briefly else FIRST_WEEK))
     project = Project(hub, tensors.FILES, tensors.workflows(), tensors.runners(), tensors.NAME)
     past = Past(theatre, project)
     await theatre.settle()

@@ -47,6 +47,7 @@ class TestCounts:
     __test__ = False
 
     job: str
+    attempt: int | None
     hardware: str
     passed: int
     failed: int
@@ -147,10 +148,10 @@ async def counts_on(connection: Connection, repo_id: int, sha: str, most: int) -
     job = sa.func.coalesce(jobs.c.name, _report.family)
     outcomes = (_report[name] for name in ("passed", "failed", "skipped", "flaky"))
     query = (
-        sa.select(job, _report.hardware, *outcomes)
+        sa.select(job, jobs.c.attempt, _report.hardware, *outcomes)
         .outerjoin_from(test_reports, jobs, jobs.c.id == _report.job_id)
         .where(_report.repo_id == repo_id, _report.head_sha == sha)
         .order_by(job, _report.created_at)
     )
     rows = await connection.execute(query.limit(most))
-    return [TestCounts(name, hardware, *map(len, sets)) for name, hardware, *sets in rows]
+    return [TestCounts(name, nth, on, *map(len, sets)) for name, nth, on, *sets in rows]

@@ -1,0 +1,52 @@
+"""One week of history, played once for all the tests that only read it."""
+
+import os
+import shutil
+
+import pytest
+import pytest_asyncio
+from playwright.async_api import Error, async_playwright
+
+from app.cli.demo import Terminal
+from app.cli.stage import staged
+from app.sandbox.stories.past import play_past
+from tests.support.openapi import check_against_openapi
+from tests.support.postgres import administer
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+
+
+@pytest_asyncio.fixture(scope="session", loop_scope="session")
+async def past(postgres, tmp_path_factory):
+    administer(postgres, "CREATE DATABASE past TEMPLATE migrated")
+    async with staged(postgres.url("past"), tmp_path_factory.mktemp("github")) as stage:
+        stage.project = await play_past(Terminal(stage, live=False, quiet=True), briefly=True)
+        await stage.summarise()
+        yield stage
+    check_against_openapi(stage.hub.faults.exchanges)
+
+
+@pytest_asyncio.fixture(scope="session", loop_scope="session")
+async def browser():
+    installed = next(filter(None, map(shutil.which, BROWSERS)), None)
+    async with async_playwright() as playwright:
+        try:
+            chromium = await playwright.chromium.launch(executable_path=installed)
+        except Error:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip("Chromium is not installed")
+        yield chromium
+        await chromium.close()
+
+
+@pytest_asyncio.fixture(loop_scope="session")
+async def tab(browser):
+    """Nothing that a page does may break the content policy, or throw."""
+    complaints = []
+    async with await browser.new_context() as context:
+        page = await context.new_page()
+        page.on("pageerror", complaints.append)
+        page.on("console", lambda it: "Content Security" in it.text and complaints.append(it.text))
+        yield page
+    assert complaints == []

@@ -1,0 +1,203 @@
+"""What the pages say of the week that `app/sandbox/stories/past.py` plays."""
+
+import re
+from html import unescape
+
+import pytest
+import pytest_asyncio
+
+from tests.support.pages import FLAKY_TEST, IN_THE_PAST, TENSORS, visitor, words_on
+
+pytestmark = IN_THE_PAST
+
+
+@pytest_asyncio.fixture(loop_scope="session")
+async def web(past):
+    async with visitor(past.url) as client:
+        yield client
+
+
+async def data(web, path="", **query):
+    response = await web.get(f"/api/repos{TENSORS}{path}", params=query)
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+async def test_grid_names_the_force_merge_that_broke_main(web):
+    grid = await data(web)
+
+    newest, forced, flaked, _ = grid["rows"]["items"]
+    (streak,) = grid["streaks"]
+    assert (streak["column"]["name"], streak["failures"]) == ("test (mi300)", 2)
+    assert streak["first_bad"] == forced["commit"]["sha"]
+    assert streak["last_good"] == grid["newest_green"]["sha"] == flaked["commit"]["sha"]
+    assert (forced["pull"], forced["forced"]["reason"]) == (1, "the MI300 runner is offline")
+    assert [cell["mark"] for cell in newest["cells"][:3]] == ["passed", "fault", "passed"]
+    assert flaked["cells"][2]["mark"] == "retried"
+    assert "has failed on 2 commits in a row" in words_on(await web.get(TENSORS))
+
+
+async def test_streak_is_followed_beyond_the_page(web):
+    whole, short = await data(web), await data(web, per_page=1)
+
+    assert short["streaks"] == whole["streaks"]
+    assert short["rows"]["next_page"] == 2
+
+
+@pytest.mark.parametrize(
+    ("query", "names"),
+    [
+        ({"q": "cuda A100"}, ["test (a100, *)"]),
+        ({"q": "a100", "shards": 1}, ["test (a100, 1/2)", "test (a100, 2/2)"]),
+        ({"failing": 1}, ["test (a100, *)", "test (h100)", "test (mi300)"]),
+    ],
+)
+async def test_grid_is_filtered(web, query, names):
+    assert [each["name"] for each in (await data(web, **query))["columns"]] == names
+
+
+async def test_comment_leads_to_the_verdict_and_every_attempt(past, web):
+    pull = past.project.state.issues[2]
+    (link,) = re.findall(r"\[dashboard\]\((.*?)\)", pull.comments[0].body)
+    checks = past.project.state.check_runs
+
+    page = words_on(await web.get(link))
+
+    assert {it.fields["details_url"] for it in checks if it.head_sha == pull.head} == {link}
+    for words in ("Caused by this change", "default-stream", "Attempt 2", "ECC", "coverage-h100"):
+        assert words in page
+    found = await data(web, "/pull/2")
+    shard = next(it for it in found["jobs"]["items"] if it["name"] == "test (a100, 1/2)")
+    assert [it["mark"] for it in shard["attempts"]] == ["fault", "failed"]
+    assert "math.exp" in shard["attempts"][1]["excerpt"]
+    assert [it["path"] for it in found["hazards"]] == ["csrc/pad.cu"]
+    assert {"job": "test (h100)", "failed": 1}.items() <= found["tests"][3].items()
+
+
+async def test_no_link_is_broken(past, web):
+    seen, waiting = set(), ["/"]
+    while waiting:
+        page = await web.get(waiting.pop())
+        assert page.status_code == 200, page.url
+        for link in re.findall(r'(?:href|src)="([^"#]+)', page.text):
+            address = str(page.url.join(unescape(link)))
+            is_ours = address.startswith(past.url) and "/-/sign-in" not in address
+            if is_ours and address not in seen:
+                seen.add(address)
+                waiting.append(address)
+    assert len(seen) > 50
+
+
+async def test_flaky_test_has_its_history_by_hardware(web):
+    rankings = await data(web, "/tests")
+    history = (await data(web, "/test", name=FLAKY_TEST))["by_hardware"]["items"]
+
+    assert rankings["flakiest"]["items"] == [
+        {"name": FLAKY_TEST, "hardware": "h100", "flakes": 1, "commits": 4, "seconds": None}
+    ]
+    assert any("matmul" in each["name"] for each in rankings["slowest"]["items"])
+    assert {it["hardware"]: it["counts"] for it in history} == {
+        "a100": {"passed": 4},
+        "h100": {"passed": 4, "failed": 1},
+    }
+    assert history[0]["seconds"] >= 0.08
+
+
+async def test_error_is_found_by_its_words_and_by_its_signature(web):
+    by_words = (await data(web, "/failures", q="ecc, Uncorrectable"))["items"]
+    jobs = (await data(web, "/pull/2"))["jobs"]["items"]
+    fault = next(it for job in jobs for it in job["attempts"] if it["mark"] == "fault")
+
+    assert [(it["runner"], it["number"]) for it in by_words] == [("a100-13", 2), ("a100-13", None)]
+    assert (await data(web, "/failures", signature=fault["signature"]))["items"] == by_words
+    assert (await data(web, "/failures", q="%' OR '1"))["items"] == []
+
+
+async def test_runner_record_and_minutes_match_what_ran(past, web):
+    ran = [it for run in past.project.state.runs for it in run.jobs if it.runner and not it.clone]
+    on_gpu = [it for it in ran if "self-hosted" in it.spec.runs_on]
+
+    def minutes(jobs):
+        return pytest.approx(sum((it.completed_at - it.started_at).seconds for it in jobs) / 60)
+
+    found = await data(web, "/runners")
+
+    worst = found["runners"]["items"][0]
+    assert (worst["record"]["runner"], worst["record"]["faults"]) == ("a100-13", 2)
+    assert (worst["quarantined"], worst["online"]) == (True, True)
+    assert sum(it["record"]["jobs"] for it in found["runners"]["items"]) == len(on_gpu)
+    assert found["minutes"] == {
+        "used": minutes(on_gpu),
+        "reruns": minutes(it for it in on_gpu if it.attempt > 1),
+        "flakes": minutes(it for it in on_gpu if b"assert 3 == 6" in it.log),
+        "faults": minutes(it for it in on_gpu if b"ECC" in it.log),
+    }
+    pools = {it["hardware"]: it for it in found["pools"]}
+    assert max(day["wait_p90"] for day in pools["mi300"]["days"] if day) > 30 * 60
+
+
+async def test_coverage_leaves_out_pull_requests_and_commits_that_lack_a_shard(past, web):
+    top = await data(web, "/coverage")
+
+    on_main = [each.sha for each in past.project.git.log("main")]
+    assert [each["sha"] for each in top["trend"]] == on_main[::-1]
+    assert top["trend"][-1]["lacks"] == ["coverage-a100-1-of-2"]
+    assert top["of"] == top["trend"][-2]
+    assert top["entries"]["items"][0]["figure"] == top["of"]["figure"]
+    assert f">{top['of']['figure']['percent']}%<" in (await web.get(f"{TENSORS}/badge.svg")).text
+
+
+async def test_source_shows_which_flags_ran_each_line(web):
+    path = "/coverage/file/tensors/ops/matmul.py"
+    lines = {it["text"].strip(): it for it in (await data(web, path))["lines"]["items"]}
+    on_a100 = (await data(web, path, flag="coverage-a100"))["lines"]["items"]
+
+    assert lines["return 256"]["flags"] == ["coverage-h100"]
+    assert lines["return 128"]["flags"] == ["coverage-a100"]
+    assert (
+        lines["return 96"]["state"] == on_a100[lines["return 256"]["number"] - 1]["state"] == "miss"
+    )
+    assert (await web.get(f"{TENSORS}/coverage/file/.github/warpwatch.yml")).status_code == 404
+
+
+async def test_audit_log(web):
+    kinds = [each["kind"] for each in (await data(web, "/audit"))["items"]]
+    page = words_on(await web.get(f"{TENSORS}/audit?topic=waivers"))
+
+    assert kinds == ["quarantine", "waiver_broke_base", "force_merge"]
+    assert "Waived:test (mi300) (never started)" in page
+    assert "a100-13" not in page
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "words"),
+    [
+        ("?page=0", 422, "page: Input should be greater than or equal to 1"),
+        ("/pulls?per_page=101", 422, "less than or equal to 100"),
+        ("/failures?q=%00", 422, "q: String should match"),
+        ("/pull/99999999999999999999", 422, "number"),
+        ("/pull/99", 404, "has not seen this pull request"),
+        (f"/commit/{'0' * 40}", 404, "has not seen this commit"),
+        ("/branch/none", 404, "No commit of this branch"),
+        ("/coverage/folder/%25", 404, "No report measures"),
+        ("%00/tests", 404, "Not Found"),
+    ],
+)
+async def test_bad_request_is_told_why(web, path, status, words):
+    for prefix in ("", "/api/repos"):
+        response = await web.get(prefix + TENSORS + path)
+        assert (response.status_code, words in response.text) == (status, True)
+
+
+async def test_unchanged_page_is_not_sent_again(web):
+    tag = (await web.get("/")).headers["etag"]
+
+    assert (await web.get("/", headers={"if-none-match": tag})).status_code == 304
+
+
+async def test_openapi_describes_every_reply(web):
+    paths = (await web.get("/api/openapi.json")).json()["paths"]
+
+    assert len(paths) == 15
+    for operation in (each["get"] for each in paths.values()):
+        assert operation["responses"]["200"]["content"]["application/json"]["schema"]
