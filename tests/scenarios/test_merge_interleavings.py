@@ -10,7 +10,7 @@ import os
 from contextlib import AsyncExitStack, suppress
 
 import pytest
-from hypothesis import HealthCheck, Phase, event, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -32,6 +32,7 @@ EXAMPLES = int(os.environ.get("WARPWATCH_TEST_EXAMPLES", 0))
 NAMES = ("lower", "upper")  # The lower one merges by GitHub's API, and both together by a push.
 PULLS = st.sampled_from(NAMES)
 MERGES = ("@bot merge", FORCE)
+COMMANDS = st.sampled_from(MERGES)
 WRITES = (*MERGES, "@bot close", "@bot rebase", "@bot label bug", '@bot revert -m "a b" -c weird')
 MOMENTS = ("PUT .*/merge", "POST .*/comments", "POST .*/labels", "PATCH .*/issues", "/graphql")
 
@@ -101,8 +102,9 @@ class Merging(RuleBasedStateMachine):
     def content(self, name, commit=None):
         return self.repo.git.read(commit or self.pulls[name].state.head, name)
 
-    @initialize(ready=st.sampled_from([True, True, False]))
-    def open_pulls(self, ready):
+    @initialize(ready=st.sampled_from([True, True, False]), last_word=st.tuples(PULLS, COMMANDS))
+    def open_pulls(self, ready, last_word):
+        self.last_word = last_word  # Whatever state the steps reach is then asked to merge.
         name = f"example/kernels-{next(self.numbers)}"
         self.repo = self.do(Project, self.hub, {"README": "kernels"}, name=name)
         # The App may bypass these, so nothing but warpwatch enforces them.
@@ -116,10 +118,14 @@ class Merging(RuleBasedStateMachine):
                 self.review(name, "APPROVED", "maintainer")
                 self.report(name, "success")
 
-    @rule(name=PULLS)
-    def push(self, name):
+    @rule(name=PULLS, passes=st.booleans(), approved=st.booleans())
+    def push(self, name, passes, approved):
         if self.pulls[name].state.open:
             self.do(self.pulls[name].push, {name: f"{name} {next(self.numbers)}"})
+            if passes:
+                self.report(name, "success")
+            if approved:
+                self.review(name, "APPROVED", "maintainer")
 
     @rule(
         name=PULLS,
@@ -137,12 +143,17 @@ class Merging(RuleBasedStateMachine):
         if state == "success":
             self.passed.add(self.content(name))
 
-    @rule(name=PULLS, command=st.sampled_from(MERGES), requests=st.integers(0, 40))
+    @rule(name=PULLS, command=COMMANDS, requests=st.integers(0, 40))
     def ask_to_merge(self, name, command, requests):
         seen = {self.content(each) for each in NAMES[: NAMES.index(name) + 1]}
         (self.forced if command == FORCE else self.asked).update(seen)
         self.say(name, command, "maintainer")
         self.work(requests)
+
+    @rule(name=PULLS, pushed=PULLS, requests=st.integers(0, 25), approved=st.booleans())
+    def push_during_a_merge(self, name, pushed, requests, approved):
+        self.ask_to_merge(name, "@bot merge", requests)
+        self.push(pushed, passes=True, approved=approved)
 
     @rule(name=PULLS, command=st.sampled_from(WRITES))
     def overstep(self, name, command):
@@ -196,12 +207,15 @@ class Merging(RuleBasedStateMachine):
     def teardown(self):
         if self.repo is None:
             return
+        if self.last_word:
+            self.work(requests=1000)
+            self.only_what_was_approved_and_commanded_lands_and_only_once()
+            self.ask_to_merge(*self.last_word, requests=0)
         self.loop.run(self.stage.wait(minutes=2))
         self.hub.faults.clear()
         self.loop.run(self.stage.wait(hours=7))
         self.only_what_was_approved_and_commanded_lands_and_only_once()
         self.an_outsider_changes_nothing()
-        event("landed", len(titles(self.repo)))
         for pull, comment in self.commands:
             assert not reply_to(pull, comment).startswith("Merge started")
 
@@ -210,7 +224,7 @@ class Merging(RuleBasedStateMachine):
 def test_any_interleaving(world):
     chosen = settings(
         max_examples=EXAMPLES or 3,
-        stateful_step_count=16 if EXAMPLES else 10,
+        stateful_step_count=12 if EXAMPLES else 6,
         derandomize=not EXAMPLES,
         deadline=None,
         phases=[Phase.generate],  # Timing differs between runs, so shrinking only misleads.
@@ -221,7 +235,7 @@ def test_any_interleaving(world):
 
 def test_a_pending_merge_outlives_two_workers(world):
     story = Merging(*world)
-    story.open_pulls(ready=True)
+    story.open_pulls(ready=True, last_word=None)
     story.report("lower", "pending")
     story.ask_to_merge("lower", "@bot merge", requests=1000)
     story.loop.run(story.worker.crash())
