@@ -20,6 +20,7 @@ from app.model.facts import (
 
 Json = Any
 
+NO_APP = 0  # the App's id, when a person's token reads in its place
 LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
 MAX_NAME = 500
 MAX_BODY = 65_536
@@ -240,7 +241,8 @@ def other_check(repo_id: int, data: Json, own_app_id: int | None) -> Check | Non
     """None for our own check runs, and for those that only mirror an Actions job."""
     app = data.get("app") or {}
     mirror = app.get("slug") == "github-actions" and "/job" in text(data.get("details_url"))
-    if mirror or (own_app_id is not None and app.get("id") == own_app_id):
+    by_name = own_app_id == NO_APP and text(data.get("name")).partition("/")[0] == "warpwatch"
+    if mirror or by_name or (own_app_id is not None and app.get("id") == own_app_id):
         return None
     status, conclusion = _progress(data)
     return Check(

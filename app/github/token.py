@@ -10,7 +10,7 @@ from app.model.facts import Repository
 
 class ReadingAs(GitHubApp):
     def __init__(self, api_url: str, token: str, now: Clock) -> None:
-        super().__init__(api_url, Credentials(app_id=0, private_key="unused"), now)
+        super().__init__(api_url, Credentials(payloads.NO_APP, private_key="unused"), now)
         self.session = Session(api_url, TokenAuthStrategy(token), now, read_only=True)
         self._slug = "warpwatch"
 

@@ -6,6 +6,8 @@ from html import unescape
 import pytest
 import pytest_asyncio
 
+from app.server.web import web_app
+from benchmarks.dashboard.queries import count_queries
 from tests.support.pages import FLAKY_TEST, IN_THE_PAST, TENSORS, visitor, words_on
 
 pytestmark = IN_THE_PAST
@@ -193,6 +195,15 @@ async def test_unchanged_page_is_not_sent_again(web):
     tag = (await web.get("/")).headers["etag"]
 
     assert (await web.get("/", headers={"if-none-match": tag})).status_code == 304
+
+
+async def test_number_of_queries_does_not_grow_with_the_rows_shown(past):
+    app = web_app(past.services)
+    for path in ("/pulls", "/tests", "/failures", "/runners", "/coverage/folder/tensors", "/audit"):
+        few, many = [await count_queries(app, f"{TENSORS}{path}?per_page={n}") for n in (1, 100)]
+        assert few == many, path
+    # With fewer than three commits, the streak has to be followed beyond the page.
+    assert len({await count_queries(app, f"{TENSORS}?per_page={n}") for n in (3, 100)}) == 1
 
 
 async def test_openapi_describes_every_reply(web):

@@ -28,6 +28,8 @@ _AT_ONCE = {"yield_per": 100}
 _OUTCOMES = ("flaky", "failed", "passed", "skipped")
 
 _report = test_reports.c
+# A test that a broken GPU failed has not flaked.
+_MACHINE_FAULT = sa.exists().where(findings.c.job_id == _report.job_id, findings.c.machine_fault)
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ async def rank(
     def newest(*columns: sa.Column[object], most: int = MOST_REPORTS) -> sa.Executable:
         query = sa.select(*columns).where(_report.repo_id == repo_id, _report.created_at >= since)
         query = query.where(_report.base_branch == branch) if branch else query
+        query = query.where(~_MACHINE_FAULT)
         return query.order_by(_report.created_at.desc()).limit(most).execution_options(**_AT_ONCE)
 
     suspects = BitMap()
@@ -127,15 +130,21 @@ async def history(
     number = await connection.scalar(sa.select(tests.c.number).where(*named))
     if number is None:
         return [], 0
-    query = test_reports.select().where(_report.repo_id == repo_id, _report.base_branch == branch)
+    query = sa.select(test_reports, _MACHINE_FAULT.label("fault"))
+    query = query.where(_report.repo_id == repo_id, _report.base_branch == branch)
     query = query.order_by(_report.created_at.desc()).slice(reports.start, reports.stop)
     rows = (await connection.execute(query)).all()
     found = [
         TestRun(row.head_sha, row.job_id, row.hardware, outcome, _time(row, number), row.created_at)
         for row in rows
-        if (outcome := next((it for it in _OUTCOMES if number in getattr(row, it)), None))
+        if (outcome := _outcome(row, number))
     ]
     return found, len(rows)
+
+
+def _outcome(report: sa.Row[tuple[object, ...]], number: int) -> str | None:
+    outcome = next((it for it in _OUTCOMES if number in getattr(report, it)), None)
+    return "fault" if outcome == "failed" and report.fault else outcome
 
 
 def _time(report: sa.Row[tuple[object, ...]], number: int) -> float | None:
