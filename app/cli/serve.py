@@ -1,4 +1,5 @@
 import argparse
+import gc
 import socket
 
 import uvloop
@@ -49,4 +50,5 @@ async def _serve(
             print(f"It has no GitHub App yet. To create one, open {link}", flush=True)
         elif services.github and services.webhook_secret is None:
             print("WARPWATCH_WEBHOOK_SECRET is not set, so no delivery is accepted.", flush=True)
+        gc.freeze()  # Or each full collection would walk every imported module, for 100 ms.
         await until_signalled()

@@ -1,7 +1,6 @@
 """Lays a branch's results out as commits × jobs, and reads from them what is broken. No I/O."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -68,25 +67,26 @@ def mark_of(state: str, machine_fault: bool = False) -> Mark:
 
 def cells_of(outcomes: Iterable[Outcome], causes: Mapping[int, Cause], *, grouped: bool) -> Cells:
     """`outcomes` are oldest first."""
-    tries: dict[tuple[str, str, str, str], list[Outcome]] = defaultdict(list)
+    last: dict[tuple[str, ...], Outcome] = {}
+    failed_once = set()
     for each in outcomes:
-        tries[each[:4]].append(each)
-    cells: dict[tuple[str, str, str], Cell] = {}
-    for (sha, workflow, family, name), oldest_first in tries.items():
-        cell, place = _cell(oldest_first, causes), (sha, workflow, family if grouped else name)
-        if place not in cells or _URGENCY[cell.mark] < _URGENCY[cells[place].mark]:
-            cells[place] = cell
-    return cells
-
-
-def _cell(tries: Sequence[Outcome], causes: Mapping[int, Cause]) -> Cell:
-    # A later run that skips a job must not hide its failure.
-    last = next((it for it in reversed(tries) if it.state != "skipped"), tries[-1])
-    if last.state == "passed" and len(tries) > 1 and any(it.state in RED for it in tries):
-        return Cell(Mark.RETRIED, last.id)
-    if cause := causes.get(last.id):
-        return Cell(mark_of(last.state, cause.machine_fault), last.id, cause.headline)
-    return Cell(mark_of(last.state), last.id)
+        job = each[:4]
+        # A later run that skips a job must not hide its failure.
+        if each.state != "skipped" or job not in last:
+            last[job] = each
+        if each.state in RED:
+            failed_once.add(job)
+    worst: dict[tuple[str, str, str], tuple[Mark, int]] = {}
+    for job, each in last.items():
+        mark = mark_of(each.state, each.id in causes and causes[each.id].machine_fault)
+        mark = Mark.RETRIED if mark is Mark.PASSED and job in failed_once else mark
+        place = each.sha, each.workflow, each.family if grouped else each.name
+        if place not in worst or _URGENCY[mark] < _URGENCY[worst[place][0]]:
+            worst[place] = mark, each.id
+    return {
+        place: Cell(mark, job_id, causes[job_id].headline if job_id in causes else None)
+        for place, (mark, job_id) in worst.items()
+    }
 
 
 def columns_of(cells: Cells) -> list[Column]:

@@ -104,9 +104,7 @@ async def main(jobs: int, samples: int) -> int:
                     services, web.url, f"/{project.state.full_name}", jobs, samples
                 )
                 megabytes = psutil.Process(web.process.pid).memory_info().rss / 1e6
-    print(
-        f"\nThe worst p95 is {worst:.0f} ms; the target is {TARGET_MS}. Web uses {megabytes:.0f} MB."
-    )
+    print(f"\nWorst p95: {worst:.0f} ms, of {TARGET_MS} allowed. Web uses {megabytes:.0f} MB.")
     return int(worst >= TARGET_MS)
 
 

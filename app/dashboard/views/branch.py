@@ -13,7 +13,7 @@ from app.model.landings import Landing
 from app.store.database import Connection
 from app.store.pages import branches
 
-MOST_COLUMNS = 150
+MOST_COLUMNS = 100
 MOST_STREAKS = 10
 LONGEST_STREAK = 120
 ACTIVE_FOR = timedelta(days=14)
