@@ -62,7 +62,7 @@ async def _play(args: argparse.Namespace, database_url: str, folder: Path) -> No
             print(f"\nThe dashboard is at {stage.url}", flush=True)
         if not (args.once or args.no_history):
             print(
-                "\n▶ First, two weeks of CI are played through it, which takes under a minute."
+                "\n▶ First, two weeks of CI are played through it, which takes a minute or so."
                 f"\n  Watch them come in at {stage.url}/{tensors.NAME}",
                 flush=True,
             )

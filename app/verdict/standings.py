@@ -14,7 +14,6 @@ from app.model.test_reports import TestReport
 
 MOST_RANKED = 500
 TIMINGS = 5  # the newest, of which the median counts
-LEAST_SUSPICIOUS_FAILURES = 3
 
 OnHardware = tuple[int, str]  # a test's number, and runner labels
 
@@ -22,7 +21,7 @@ OnHardware = tuple[int, str]  # a test's number, and runner labels
 def fails_more_than_peers(record: RunnerRecord) -> bool:
     """By three standard deviations of a count of rare events, so that bad luck is not enough."""
     expected, failures = record.expected_failures, record.compared_failures
-    return failures >= LEAST_SUSPICIOUS_FAILURES and failures > expected + 3 * sqrt(expected)
+    return failures > expected + 3 * sqrt(expected + 1)
 
 
 class TestTally:

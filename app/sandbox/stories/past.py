@@ -109,11 +109,11 @@ async def _second_week(past: Past) -> None:
     project.runner("mi300-11").online = True
     await past.theatre.settle()
 
-    clock.advance(hours=40)
+    clock.advance(hours=44)
     past.break_gpu("a100-13", times=1)
     await past.push("Speed up the wheel build", "ines")
 
-    clock.advance(hours=22)
+    clock.advance(hours=18)
     past.break_gpu("a100-13", times=1)
     unstable = {"tensors/ops/softmax.py": UNSTABLE_SOFTMAX}
     racy = {"csrc/pad.cu": PAD_CU.replace("getCurrentCUDAStream", "getDefaultCUDAStream")}
