@@ -47,7 +47,7 @@ def parse_patch(path: str, old_path: str | None, status: str, patch: str | None)
 def _patched_files(text: str) -> list[PatchedFile]:
     try:
         return list(PatchSet(text))
-    except UnidiffParseError as error:
+    except (UnidiffParseError, ValueError) as error:
         raise BadInput(f"the diff is damaged: {str(error).strip()[:200]}") from error
 
 

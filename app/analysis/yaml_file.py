@@ -39,22 +39,47 @@ def load_yaml(data: bytes) -> YamlFile:
         mark = error.problem_mark or error.context_mark
         cause = ", ".join(filter(None, (error.context, error.problem)))
         raise BadInput(f"line {mark.line + 1 if mark else 1}: not valid YAML: {cause}") from error
-    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, OverflowError) as error:
         # PyYAML lets the errors of its own conversions out, as for the date 2024-13-01.
         raise BadInput(f"not valid YAML: {str(error).splitlines()[0]}") from error
     except RecursionError:
         raise BadInput(f"nested deeper than the limit of {MAX_YAML_DEPTH} levels") from None
 
 
+class _Loader(yaml.SafeLoader):
+    """Stops at a limit while it reads. Finishing first could take seconds."""
+
+    _values = 0
+
+    def fetch_more_tokens(self) -> None:
+        if self.flow_level > MAX_YAML_DEPTH:
+            raise _too_deep(self.line + 1)
+        super().fetch_more_tokens()  # type: ignore[no-untyped-call]
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        self._values += index is not None  # A mapping's key has none.
+        if self._values > MAX_YAML_VALUES:
+            raise _too_many()
+        return super().compose_node(parent, index)
+
+
+def _too_deep(line: int) -> BadInput:
+    return BadInput(f"line {line}: over the limit of {MAX_YAML_DEPTH} nested levels")
+
+
+def _too_many() -> BadInput:
+    return BadInput(f"over the limit of {MAX_YAML_VALUES:,} values, with aliases expanded")
+
+
 def _load(text: str) -> YamlFile:
-    loader = yaml.SafeLoader(text)
+    loader = _Loader(text)
     root = loader.get_single_node()
     if root is None:
         return YamlFile(None, {})
     lines = {}
     for count, (path, line) in enumerate(_walk(root, ())):
         if count >= MAX_YAML_VALUES:
-            raise BadInput(f"over the limit of {MAX_YAML_VALUES:,} values, with aliases expanded")
+            raise _too_many()
         lines[path] = line
     return YamlFile(loader.construct_document(root), lines)
 
@@ -62,7 +87,7 @@ def _load(text: str) -> YamlFile:
 def _walk(node: yaml.Node, path: KeyPath) -> Iterator[tuple[KeyPath, int]]:
     """Visit an aliased value once for each use, so that a bomb counts at its full size."""
     if len(path) > MAX_YAML_DEPTH:
-        raise BadInput(f"line {_line(node)}: over the limit of {MAX_YAML_DEPTH} nested levels")
+        raise _too_deep(_line(node))
     for key, line, child in _children(node):
         yield (*path, key), line
         yield from _walk(child, (*path, key))

@@ -1,0 +1,61 @@
+"""Runs Schemathesis on every route: python -m tests.fuzz.schemas [its options]"""
+
+import asyncio
+import json
+import re
+import sys
+
+from fastapi.openapi.utils import get_openapi
+from uv import find_uv_bin
+
+from app.cli.demo import Terminal
+from app.cli.stage import staged
+from app.sandbox.stories.past import play_past
+from app.server.web import web_app
+from app.store.schema import migrate
+from benchmarks.processes import scratch_postgres
+
+ANY_BODY = {"content": {"application/json": {"schema": {}}}}
+# So that requests get past the look-up of the repository.
+KNOWN = {"{owner}/{repo}": "example/tensors", "{service}/{slug}": "github/example::::tensors"}
+
+
+def description_of(app):
+    """With the pages and the upload routes, which the published one leaves out."""
+    for route in app.routes:
+        route.include_in_schema = True
+    described = get_openapi(title="warpwatch", version="0", routes=app.routes)
+    paths = described["paths"]
+    plain = [(min(it.methods), it.path) for it in app.routes if it.path.startswith("/upload/")]
+    for method, path in [*plain, ("POST", "/webhook")]:
+        parameters = [
+            {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
+            for name in re.findall(r"{(\w+)}", path)
+        ]
+        paths[path] = {method.lower(): {"parameters": parameters, "requestBody": ANY_BODY}}
+    for pattern, value in KNOWN.items():
+        for path in [it for it in paths if pattern in it]:
+            paths[path.replace(pattern, value)] = operations = paths.pop(path)
+            for each in operations.values():
+                each["parameters"] = [
+                    it for it in each["parameters"] if f"{{{it['name']}}}" not in pattern
+                ]
+    return described
+
+
+async def fuzz(url, folder):
+    async with staged(url, folder / "github") as stage:
+        await play_past(Terminal(stage, live=False, quiet=True), briefly=True)
+        await stage.summarise()
+        (file := folder / "openapi.json").write_text(
+            json.dumps(description_of(web_app(stage.services)))
+        )
+        tool = [find_uv_bin(), "tool", "run", "schemathesis", "run", file, "--url", stage.url]
+        options = ["--checks", "not_a_server_error", "--max-redirects", "0", *sys.argv[1:]]
+        return await (await asyncio.create_subprocess_exec(*tool, *options, cwd=folder)).wait()
+
+
+if __name__ == "__main__":
+    with scratch_postgres() as (folder, postgres):
+        migrate(postgres.url())
+        sys.exit(asyncio.run(fuzz(postgres.url(), folder)))
