@@ -115,6 +115,7 @@ def upgrade() -> None:
     op.create_index(
         "findings_by_words", "findings", ["words"], unique=False, postgresql_using="gin"
     )
+    op.create_index("runs_by_time", "runs", ["repo_id", "created_at"], unique=False)
     op.create_index("pulls_by_merge", "pulls", ["repo_id", "merged_as"], unique=False)
     op.create_index("pulls_by_update", "pulls", ["repo_id", "open", "updated_at"], unique=False)
     op.add_column("repo_states", sa.Column("removed_at", sa.DateTime(timezone=True), nullable=True))

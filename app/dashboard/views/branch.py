@@ -1,6 +1,5 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 
 from fastapi import HTTPException
 
@@ -16,7 +15,6 @@ from app.store.pages import branches
 MOST_COLUMNS = 100
 MOST_STREAKS = 10
 LONGEST_STREAK = 120
-ACTIVE_FOR = timedelta(days=14)
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ async def branch(
         green = grid.all_green(grouped) - await branches.unsettled(connection, repo_id, name, shas)
         landed = await branches.landed(connection, repo_id, shas)
         pulls = await branches.merged(connection, repo_id, shas)
-        others = await branches.with_runs(connection, repo_id, visit.services.now() - ACTIVE_FOR)
+        others = await branches.with_runs(connection, repo_id)
         streaks = (
             await _streaks(connection, repo_id, name, shas, grouped) if paging.page == 1 else []
         )

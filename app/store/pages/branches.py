@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -17,6 +16,7 @@ from app.store.tables.findings import findings, repo_states
 from app.store.tables.merging import landings
 
 MOST_BRANCHES = 20
+LATEST_RUNS = 2000
 
 
 class Outcome(NamedTuple):
@@ -50,14 +50,18 @@ async def visible(
     return await load_all(connection, Repository, query.slice(rows.start, rows.stop))
 
 
-async def with_runs(connection: Connection, repo_id: int, since: datetime) -> list[str]:
+async def with_runs(connection: Connection, repo_id: int) -> list[str]:
     """Branches that were pushed to, and tested, lately."""
+    latest = runs.select().where(runs.c.repo_id == repo_id).order_by(runs.c.created_at.desc())
+    run = latest.limit(LATEST_RUNS).subquery().c
+    # A tag starts runs too, but has no commits of its own.
+    is_branch = sa.exists().where(commits.c.repo_id == repo_id, commits.c.branch == run.head_branch)
     query = (
-        sa.select(runs.c.head_branch)
-        .where(runs.c.repo_id == repo_id, runs.c.created_at >= since)
-        .where(runs.c.event.in_(BRANCH_EVENTS), ~runs.c.from_fork)
-        .group_by(runs.c.head_branch)
-        .order_by(sa.func.count().desc())
+        sa.select(run.head_branch)
+        .where(run.event.in_(BRANCH_EVENTS), ~run.from_fork)
+        .group_by(run.head_branch)
+        .having(is_branch)
+        .order_by(sa.func.count().desc(), run.head_branch)
     )
     return list(await connection.scalars(query.limit(MOST_BRANCHES)))
 

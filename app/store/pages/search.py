@@ -11,6 +11,8 @@ from app.store.results import RUN_OF_JOB
 from app.store.tables.facts import heads, jobs, runs
 from app.store.tables.findings import findings
 
+LOOK_AHEAD = 50  # failures for each row that is wanted
+
 
 @dataclass(frozen=True)
 class Match:
@@ -29,27 +31,46 @@ async def failures(
     connection: Connection, repo_id: int, words: Sequence[str], signature: str, rows: slice
 ) -> list[Match]:
     """Newest first."""
-    found = sa.select(findings).where(findings.c.repo_id == repo_id)
-    found = found.where(findings.c.words.contains(list(words))) if words else found
-    found = found.where(findings.c.signature == signature) if signature else found
-    page = found.order_by(findings.c.failed_at.desc()).slice(rows.start, rows.stop).subquery()
+    ours = sa.select(findings.c.job_id, findings.c.failed_at, findings.c.words)
+    ours = ours.where(findings.c.repo_id == repo_id)
+    ours = ours.where(findings.c.signature == signature) if signature else ours
+    # Common words fill a page from the latest failures, and rare ones need their index. The
+    # planner cannot tell which these are, and the wrong way reads every failure.
+    latest = ours.order_by(findings.c.failed_at.desc()).limit(rows.stop * LOOK_AHEAD).subquery()
+    wanted = list(words)
+    found = await _newest(connection, latest, latest.c.words.contains(wanted), rows)
+    if words and len(found) < rows.stop - rows.start:
+        indexed = ours.where(findings.c.words.contains(wanted)).cte().prefix_with("MATERIALIZED")
+        found = await _newest(connection, indexed, sa.true(), rows)
+    return await _described(connection, repo_id, found)
+
+
+async def _newest(
+    connection: Connection, among: sa.FromClause, only: sa.ColumnElement[bool], rows: slice
+) -> list[int]:
+    query = sa.select(among.c.job_id).where(only).order_by(among.c.failed_at.desc(), among.c.job_id)
+    return list(await connection.scalars(query.slice(rows.start, rows.stop)))
+
+
+async def _described(connection: Connection, repo_id: int, job_ids: Sequence[int]) -> list[Match]:
     number = sa.select(sa.func.min(heads.c.number)).where(
         heads.c.repo_id == repo_id, heads.c.sha == jobs.c.head_sha
     )
     query = (
         sa.select(
-            page.c.job_id,
+            findings.c.job_id,
             jobs.c.name.label("job"),
             jobs.c.runner,
             jobs.c.head_sha,
             runs.c.head_branch.label("branch"),
             number.scalar_subquery().label("number"),
-            page.c.finding["diagnosis"]["headline"].astext.label("headline"),
-            page.c.machine_fault,
-            page.c.failed_at.label("at"),
+            findings.c.finding["diagnosis"]["headline"].astext.label("headline"),
+            findings.c.machine_fault,
+            findings.c.failed_at.label("at"),
         )
-        .join_from(page, jobs, jobs.c.id == page.c.job_id)
+        .join_from(findings, jobs, jobs.c.id == findings.c.job_id)
         .outerjoin(runs, RUN_OF_JOB)
-        .order_by(page.c.failed_at.desc(), page.c.job_id)
+        .where(findings.c.job_id.in_(job_ids))
+        .order_by(findings.c.failed_at.desc(), findings.c.job_id)
     )
     return await load_all(connection, Match, query)

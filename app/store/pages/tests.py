@@ -130,21 +130,19 @@ async def history(
     number = await connection.scalar(sa.select(tests.c.number).where(*named))
     if number is None:
         return [], 0
-    query = sa.select(test_reports, _MACHINE_FAULT.label("fault"))
-    query = query.where(_report.repo_id == repo_id, _report.base_branch == branch)
+    query = test_reports.select().where(_report.repo_id == repo_id, _report.base_branch == branch)
     query = query.order_by(_report.created_at.desc()).slice(reports.start, reports.stop)
     rows = (await connection.execute(query)).all()
-    found = [
-        TestRun(row.head_sha, row.job_id, row.hardware, outcome, _time(row, number), row.created_at)
-        for row in rows
-        if (outcome := _outcome(row, number))
-    ]
+    failed = findings.c.job_id.in_([row.job_id for row in rows if number in row.failed])
+    faults = sa.select(findings.c.job_id).where(failed, findings.c.machine_fault)
+    faulty = set(await connection.scalars(faults))
+    found = []
+    for row in rows:
+        if outcome := next((it for it in _OUTCOMES if number in getattr(row, it)), None):
+            outcome = "fault" if row.job_id in faulty else outcome
+            taken, at = _time(row, number), row.created_at
+            found.append(TestRun(row.head_sha, row.job_id, row.hardware, outcome, taken, at))
     return found, len(rows)
-
-
-def _outcome(report: sa.Row[tuple[object, ...]], number: int) -> str | None:
-    outcome = next((it for it in _OUTCOMES if number in getattr(report, it)), None)
-    return "fault" if outcome == "failed" and report.fault else outcome
 
 
 def _time(report: sa.Row[tuple[object, ...]], number: int) -> float | None:

@@ -135,6 +135,7 @@ runs = _facts(
     required("created_at", Time),
     required("updated_at", Time),
     sa.Index("runs_by_head", "repo_id", "head_sha"),
+    sa.Index("runs_by_time", "repo_id", "created_at"),
 )
 
 jobs = _facts(
