@@ -67,7 +67,7 @@ def mark_of(state: str, machine_fault: bool = False) -> Mark:
 
 def cells_of(outcomes: Iterable[Outcome], causes: Mapping[int, Cause], *, grouped: bool) -> Cells:
     """`outcomes` are oldest first."""
-    last: dict[tuple[str, ...], Outcome] = {}
+    last: dict[tuple[str, str, str, str], Outcome] = {}
     failed_once = set()
     for each in outcomes:
         job = each[:4]

@@ -15,6 +15,7 @@ from app.model.evidence import Ending, Execution, Slot
 from app.model.facts import Commit
 from app.model.hazard import Hazard
 from app.model.summaries import KeptVerdict, Ruling
+from app.model.triage import Cause
 from app.store import artifacts, results
 from app.store.artifacts import SeenArtifact
 from app.store.database import Connection
@@ -139,6 +140,8 @@ def _job(slot: Slot, rulings: Mapping[int, Ruling]) -> JobResult:
 
 def _attempt(execution: Execution, ruling: Ruling | None) -> Attempt:
     job, found = execution.job, execution.diagnosis
+    if ruling and ruling.cause == Cause.NEVER_STARTED and job.runner:
+        ruling = None  # It started after the last verdict, as one can after a force merge.
     named = (found.tests if found else ()) or execution.reported.failed
     return Attempt(
         job,
