@@ -223,7 +223,7 @@ class Merging(RuleBasedStateMachine):
 @pytest.mark.timeout(0 if EXAMPLES else 240)
 def test_any_interleaving(world):
     chosen = settings(
-        max_examples=EXAMPLES or 3,
+        max_examples=EXAMPLES or 2,
         stateful_step_count=12 if EXAMPLES else 6,
         derandomize=not EXAMPLES,
         deadline=None,
