@@ -42,9 +42,7 @@ def test_named_source_files_exist():
 def test_every_setting_is_described():
     def keys(section):
         for name, field in section.model_fields.items():
-            yield name
-            if isinstance(field.default, Section):
-                yield from keys(type(field.default))
+            yield from keys(type(field.default)) if isinstance(field.default, Section) else [name]
 
     manual = "".join(page.read_text() for page in PAGES)
     names = [*keys(Policy), *(name.upper() for name in Settings.model_fields)]

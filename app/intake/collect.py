@@ -17,6 +17,7 @@ from app.model.trials import run_title
 from app.publish.context import Repo
 from app.store import artifacts, facts, queue, results, trials
 from app.verdict import artifacts as choice
+from app.verdict.whole_runs import is_held_open
 
 MOST_WORKFLOW_BYTES = 2**20
 _CHECKS_OUT_HEAD = re.compile(rb"^\s*ref:.*(pull_request\.head\.(sha|ref)|github\.head_ref)", re.M)
@@ -31,7 +32,7 @@ async def collect_run(repo: Repo, task: CollectRun) -> None:
     finished = run.status == Status.DONE
     if finished:
         jobs = await _sync_jobs(repo, run)
-    elif any(job.status == Status.RUNNING for job in jobs) or all(job.completed_at for job in jobs):
+    elif not is_held_open(jobs, repo.policy, repo.now()):
         return  # A later event brings us back.
     if run.event == "workflow_dispatch" and run.path.endswith(
         f"/{repo.policy.reruns.diagnose_workflow}"

@@ -11,6 +11,7 @@ from app.store import ledger
 from app.store.ledger import Published
 
 _COMPLETED = "completed"
+_REPLACING = "replacing"  # Then the other notes are about its successor.
 
 
 async def show_check(repo: Repo, number: int, check: CheckRun) -> None:
@@ -25,9 +26,15 @@ async def show_check(repo: Repo, number: int, check: CheckRun) -> None:
         last = await ledger.last_published(connection, repo.id, number, key)
     if last and last.digest == _digest(check):
         return
+    last = last or Published(0, "", (_REPLACING,))
     # GitHub cannot reopen a completed check run. A new one of the same name takes its place.
-    if last is None or (_COMPLETED in last.notes and check.light == Light.PENDING):
-        last = await _create(repo, f"{number}:{key}:after:{last.github_id if last else 0}", check)
+    while _REPLACING in last.notes or (_COMPLETED in last.notes and check.light == Light.PENDING):
+        # The new one may come to exist without our hearing of it, and would hide the old one.
+        sent_as_completed = _REPLACING in last.notes and _COMPLETED in last.notes
+        state = (_COMPLETED,) if sent_as_completed else _state(check)
+        await record(Published(last.github_id, "", (_REPLACING, *state)))
+        created = await _create(repo, f"{number}:{key}:after:{last.github_id}", check)
+        last = replace(created, notes=state)
     if last.digest != _digest(check):
         await record(Published(last.github_id, "", (*last.notes, *_state(check))))
         unsent = [each for each in check.annotations if digest_of(each) not in last.notes]

@@ -1,9 +1,14 @@
 """What a run says that its jobs do not."""
 
+from collections.abc import Sequence
+from datetime import datetime
+
 from app.model.ci import Job, Run, Status
 from app.model.evidence import Execution, Finding
+from app.model.policy import Policy
 from app.model.snapshot import Snapshot
 from app.verdict.slots import current_runs
+from app.verdict.triage import is_stalled
 
 
 def unfinished_runs(snapshot: Snapshot) -> list[Run]:
@@ -16,6 +21,21 @@ def unfinished_runs(snapshot: Snapshot) -> list[Run]:
         and run.status != Status.WAITING
         and (run.id, run.attempt) not in snapshot.reruns.collected
     ]
+
+
+def is_held_open(jobs: Sequence[Job], policy: Policy, now: datetime) -> bool:
+    """Whether what is left of a run may not start for long, so that its artifacts should be read.
+
+    A job that waits for a pool which has served this run is only waiting for its turn.
+    """
+    left = [job for job in jobs if job.status != Status.DONE]
+    served = {job.hardware for job in jobs if job.runner}
+    return bool(left) and all(
+        job.status == Status.WAITING
+        or is_stalled(job, policy, now)
+        or (job.status == Status.QUEUED and job.hardware not in served)
+        for job in left
+    )
 
 
 def stand_ins(snapshot: Snapshot) -> list[Execution]:

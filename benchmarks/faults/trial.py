@@ -5,7 +5,7 @@ import itertools
 import random
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 
 import psycopg
@@ -87,9 +87,12 @@ def _processed(url: str) -> set[str]:
 
 def _differences(in_peace: Pulls, under_faults: Pulls) -> list[str]:
     return [
-        f"{pull.url} ended as\n  {ending_of(pull)}\nand not as\n  {ending_of(in_peace[kind])}"
+        f"{pull.url} ended with {part} {found!r}, and not {expected!r}"
         for kind, pull in under_faults.items()
-        if ending_of(pull) != ending_of(in_peace[kind]) or len(pull.verdicts) != 1
+        for (part, found), expected in zip(
+            asdict(ending_of(pull)).items(), astuple(ending_of(in_peace[kind])), strict=True
+        )
+        if found != expected or (part == "comments" and len(found) != 1)
     ]
 
 

@@ -42,7 +42,8 @@ LOGS = [
     "==1==ERROR: AddressSanitizer: SEGV\nCMake Error at a.txt:1 (x):\n  no\n",
 ]
 DIFF = (
-    'diff --git a/a.py "b/b\\303\\251.py"\nrename from a.py\nrename to "b\\303\\251.py"\n--- a/a.py\n'
+    'diff --git a/a.py "b/b\\303\\251.py"\nrename from a.py\n'
+    'rename to "b\\303\\251.py"\n--- a/a.py\n'
     '+++ "b/b\\303\\251.py"\n@@ -1,2 +1,2 @@\n a\n-b\n+c\n\\ No newline at end of file\n'
 )
 COMMANDS = [
@@ -53,22 +54,28 @@ COMMANDS = [
 ]
 POLICY = (
     "aliases: [a]\njobs: {gpu: ['*'], stalled_after_minutes: 5}\nlint:\n  paths: &p ['src/**']\n"
-    "  exclude: *p\n  enable: [default-stream]\nlogs:\n  patterns:\n  - {regex: 'a+', fault: code}\n"
+    "  exclude: *p\n  enable: [default-stream]\n"
+    "logs:\n  patterns:\n  - {regex: 'a+', fault: code}\n"
     "merge: {method: squash}\n"
 )
 CODECOV = (
-    "coverage:\n  precision: 2\n  status:\n    project:\n      default: {target: 80%, threshold: 1}\n"
+    "coverage:\n  precision: 2\n  status:\n    project:\n"
+    "      default: {target: 80%, threshold: 1}\n"
     "    patch: off\nignore: ['a/**', '^b.*']\nfixes: ['a::b']\nflags:\n  gpu: {paths: [a/]}\n"
     "component_management:\n  individual_components:\n  - {component_id: a, paths: [a]}\n"
 )
-RULES = "- name: a\n  patterns: ['src/**', '-*.md']\n  approved_by: [a, b/c]\n  mandatory_checks_name: [CI]\n"
+RULES = (
+    "- name: a\n  patterns: ['src/**', '-*.md']\n  approved_by: [a, b/c]\n"
+    "  mandatory_checks_name: [CI]\n"
+)
 LABELER = (
     "a:\n- changed-files:\n  - any-glob-to-any-file: ['{a,b}/**', '!@(c|d)']\n"
     "- head-branch: ['^a']\nb: ['src/*']\n"
 )
 SIGNATURE = {"name": "a", "id": 1, "comment_id": 2, "created_at": "2026-01-01T00:00:00Z"}
 CUDA = (
-    "#define S at::cuda::getDefaultCUDAStream()\ntemplate <class T> void f(T* x, cudaStream_t s) {\n"
+    "#define S at::cuda::getDefaultCUDAStream()\n"
+    "template <class T> void f(T* x, cudaStream_t s) {\n"
     "  auto t = S; /* c */ if (x) k<T><<<1, 2, 0, t>>>(x);\n  cudaMemcpyAsync(h, x, 4, "
     'cudaMemcpyDeviceToHost, s); use(h[0], "a");\n  thrust::sort(x, x + 1); }\n'
 )

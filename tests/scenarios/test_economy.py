@@ -1,14 +1,18 @@
 """What warpwatch spends of GitHub's rate limit, and of its own database."""
 
+from dataclasses import replace
+
 import httpx
 
 from app.intake.prune import prune
 from app.model.snapshot import Counts
 from app.model.tasks import Prune, Reconcile
+from app.sandbox.project import Project
 from app.sandbox.workflows import Workflow
 from app.store import queue, retention
 from app.verdict.progress import milestone
 from benchmarks.processes import until
+from benchmarks.scripted import PASSED, ScriptedActions, failed, matrix
 from tests.support.postgres import rows
 from tests.support.reports import lcov
 from tests.support.stage import SHARDS, answer, failing, light, quick_job, says, script
@@ -92,3 +96,27 @@ async def test_old_details_go_but_not_the_audit_log_or_an_open_pulls_failure(
     red.label("look again")
     await bot.settle()
     assert light(red) == "failure"
+
+
+async def test_push_with_300_jobs_costs_40_requests_and_one_for_each_log_and_artifact(bot):
+    """The worst case: the jobs are so slow that no look is saved by waiting."""
+    actions = bot.hub.actions = ScriptedActions(bot.hub)
+    project = Project(bot.hub, {"README": ""}, [matrix(300, on=["pull_request"])])
+    await bot.settle()
+    before = len(bot.hub.faults.exchanges)
+
+    pull = project.open_pull({"n": "1"})
+    (run,) = pull.runs
+    outcomes = {70: failed("test_a"), 150: failed("test_b"), 230: failed("test_c")}
+    outcomes[0] = replace(PASSED, artifacts={"wheels": b"not downloaded"})
+    for number, job in enumerate(list(run.jobs)):
+        if number % 25 == 0:
+            await bot.settle()
+        actions.begin(pull.repo, run, job, "a100-01")
+        actions.finish(pull.repo, run, job, outcomes.get(number, PASSED))
+    await bot.settle()
+
+    assert "297 passed, 3 failed" in says(pull)
+    requests = [str(each) for each in bot.hub.faults.exchanges[before:]]
+    print(len(requests), "requests")
+    assert len(requests) <= 40 + 3, requests

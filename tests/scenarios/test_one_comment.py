@@ -4,6 +4,10 @@ import re
 import pytest
 
 from app.cli.stage import BRISK
+from app.github.errors import Unavailable
+from app.model.check_runs import CheckRun, Light
+from app.publish.context import Repo
+from app.publish.kept_check import show_check
 from app.sandbox import happenings
 from app.sandbox.courier import Mischief
 from app.sandbox.faults import Fault
@@ -218,3 +222,23 @@ async def test_settings_come_from_the_default_branch_and_survive_a_mistake(make_
     assert "❌ 1 new failure" in says(pull)
     assert "test (cuda, 2/2) is marked as unstable" in says(pull)
     assert "line 2: there is no setting jobs.unstabel; did you mean unstable?" in says(pull)
+
+
+@pytest.mark.parametrize(("lost", "then"), [("pending", "success"), ("failure", "pending")])
+async def test_check_run_whose_creation_went_unheard_is_not_left_standing(repo, bot, lost, then):
+    pull = repo.open_pull({"n": "1"})
+    await bot.settle()
+    ours = await Repo.of(bot.services, repo.state.id)
+
+    async def show(shown):
+        check = CheckRun("probe", pull.state.head, Light[shown.upper()], title=shown, summary="")
+        await show_check(ours, pull.state.number, check)
+
+    if lost == "pending":
+        await show("failure")
+    bot.hub.faults.inject("POST .*/check-runs", Fault.ERROR_AFTER_EFFECT)
+    with pytest.raises(Unavailable):
+        await show(lost)
+    await show(then)
+
+    assert light(pull, "probe") == then
