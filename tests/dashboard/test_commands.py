@@ -8,6 +8,8 @@ import sys
 import pytest
 
 from app.cli.main import main
+from app.github.errors import Refused
+from app.github.token import ReadingAs
 from benchmarks.processes import settings_of
 from tests.support.pages import FLAKY_TEST, IN_THE_PAST
 
@@ -27,12 +29,20 @@ async def test_replay_says_what_would_have_been_said_and_writes_nothing(past):
     assert process.returncode == 0, progress
     assert "2/2" in progress
     assert "Pull request 1, merged: Use wider tiles" in said
+    assert "#1      ❌ 1 new failure\n" in said
     assert "#2      ❌ 2 new failures, 1 stream hazard" in said
     assert f"{FLAKY_TEST} on h100: failed and passed on 1 commit" in said
     assert "a100-13: 2 machine faults" in said
     assert re.search(r" [1-9]\d* lost to flakes", said)
     writes = {it.method for it in past.hub.faults.exchanges[before:] if "/repos/" in it.path}
     assert writes == {"GET"}
+
+
+async def test_replay_could_not_write_if_it_tried(past):
+    github = ReadingAs(past.hub.api_url, past.hub.accounts.new_token("anybody"), past.hub.clock.now)
+
+    with pytest.raises(Refused, match="writes nothing"):
+        await github.session.write("POST", "/repos/example/tensors/issues", {"title": "Hello"})
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,10 @@ from axe_playwright_python.async_playwright import Axe
 TENSORS = "/example/tensors"
 FLAKY_TEST = "tests/test_comm.py::test_all_reduce_sums_every_rank"
 DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
+_VIOLATIONS = """async (only) => {
+  const found = await axe.run({ resultTypes: ["violations"], preload: false, ...only });
+  return found.violations.map((it) => [it.id, it.nodes[0].html, it.nodes[0].failureSummary]);
+}"""
 # For tests that share the `past` stage: it lives in one process and one event loop.
 IN_THE_PAST = [pytest.mark.xdist_group("past"), pytest.mark.asyncio(loop_scope="session")]
 
@@ -45,10 +49,12 @@ def filled(path, project, full_name="example/tensors"):
 
 async def assert_accessible(tab):
     """All of axe's rules in light on a desktop, and contrast again in dark on a phone."""
-    for scheme, size, rules in (("light", DESKTOP, None), ("dark", PHONE, ["color-contrast"])):
+    await tab.evaluate(Axe().axe_script)
+    for scheme, size, only in (
+        ("light", DESKTOP, {}),
+        ("dark", PHONE, {"runOnly": "color-contrast"}),
+    ):
         await tab.emulate_media(color_scheme=scheme)
         await tab.set_viewport_size(size)
-        options = {"resultTypes": ["violations"]} | ({"runOnly": rules} if rules else {})
-        results = await Axe().run(tab, options=options)
-        assert results.violations_count == 0, f"{tab.url}\n{results.generate_report()}"
+        assert await tab.evaluate(_VIOLATIONS, only) == [], tab.url
         assert await tab.evaluate("document.documentElement.scrollWidth") <= size["width"], tab.url

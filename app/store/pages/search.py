@@ -7,7 +7,6 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from app.store.database import Connection, load_all
-from app.store.results import RUN_OF_JOB
 from app.store.tables.facts import heads, jobs, runs
 from app.store.tables.findings import findings
 
@@ -53,6 +52,7 @@ async def _newest(
 
 
 async def _described(connection: Connection, repo_id: int, job_ids: Sequence[int]) -> list[Match]:
+    branch = sa.select(runs.c.head_branch).where(runs.c.id == jobs.c.run_id).limit(1)
     number = sa.select(sa.func.min(heads.c.number)).where(
         heads.c.repo_id == repo_id, heads.c.sha == jobs.c.head_sha
     )
@@ -62,14 +62,13 @@ async def _described(connection: Connection, repo_id: int, job_ids: Sequence[int
             jobs.c.name.label("job"),
             jobs.c.runner,
             jobs.c.head_sha,
-            runs.c.head_branch.label("branch"),
+            branch.scalar_subquery().label("branch"),
             number.scalar_subquery().label("number"),
             findings.c.finding["diagnosis"]["headline"].astext.label("headline"),
             findings.c.machine_fault,
             findings.c.failed_at.label("at"),
         )
         .join_from(findings, jobs, jobs.c.id == findings.c.job_id)
-        .outerjoin(runs, RUN_OF_JOB)
         .where(findings.c.job_id.in_(job_ids))
         .order_by(findings.c.failed_at.desc(), findings.c.job_id)
     )

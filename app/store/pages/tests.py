@@ -14,7 +14,7 @@ from app.model.summaries import TestStanding
 from app.model.test_reports import TestReport
 from app.store import test_results
 from app.store.database import Connection, load, load_all
-from app.store.results import RUN_OF_JOB, is_base_run
+from app.store.results import is_base_run
 from app.store.tables.facts import jobs, runs
 from app.store.tables.findings import findings
 from app.store.tables.reports import test_reports, tests
@@ -92,15 +92,15 @@ async def _flakes_in_logs(
         later.c.attempt > jobs.c.attempt,
         later.c.conclusion == Conclusion.PASSED,
     )
+    # Of a run that was read afterwards, only the last attempt is stored.
+    its_run = sa.exists().where(runs.c.id == jobs.c.run_id)
+    on_branch = its_run.where(is_base_run(branch)) if branch else sa.true()
     named = findings.c.finding["diagnosis"]["tests"].cast(sa.JSON)
     query = (
         sa.select(named, jobs.c.hardware, jobs.c.head_sha)
         .join_from(findings, jobs, jobs.c.id == findings.c.job_id)
-        .join(runs, RUN_OF_JOB)
         .where(findings.c.repo_id == repo_id, findings.c.failed_at >= since)
-        .where(
-            ~findings.c.machine_fault, passed_later, is_base_run(branch) if branch else sa.true()
-        )
+        .where(~findings.c.machine_fault, passed_later, on_branch)
         .order_by(findings.c.failed_at.desc())
     )
     rows = await connection.execute(query.limit(MOST_FLAKY_LOGS))
