@@ -42,7 +42,7 @@ class Paging:
 
 
 async def _paging(
-    page: PageNumber = 1, per_page: Annotated[int, Query(ge=1, le=MOST_PER_PAGE)] = 30
+    page: PageNumber = 1, per_page: Annotated[int, Query(ge=1, le=MOST_PER_PAGE)] = 20
 ) -> Paging:
     return Paging(page, per_page)
 
