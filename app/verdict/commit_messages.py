@@ -79,7 +79,7 @@ def pick_message(pull: PullRequest, commit: str, command: CherryPick, by: str) -
 
 
 def _description(pull: PullRequest) -> str:
-    """An author's line that looks like one of ours is quoted, so that it cannot pass for a record."""
+    """An author's line that looks like ours is quoted, so that it cannot pass for a record."""
     body = without_list(re.sub(r"\r\n?", "\n", pull.body))
     body = _NOT_FOR_HISTORY.sub("", body)[:MOST_BODY_CHARACTERS].strip()
     # Git looks for trailers only above a line of three dashes.
