@@ -1,10 +1,10 @@
 """The route table. Each view is served twice: as a page, and under `/api` as JSON."""
 
 from collections.abc import Awaitable, Callable
-from functools import wraps
+from functools import cache, wraps
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import Response
 from starlette.exceptions import HTTPException
@@ -55,17 +55,24 @@ def add_dashboard(app: FastAPI, services: Services) -> None:
     """Last of all routes, since `/{owner}/{repo}` matches much."""
     app.state.site = Site(services)
     app.mount("/-/static", StaticFiles(directory=FOLDER / "static"))
-    app.add_api_route("/api/settings.schema.json", policy_schema)
-    for path, view, _ in _VIEWS:
-        app.add_api_route(f"/api/repos{path}", view)
-    for method, path, handler in _OTHERS:
-        app.add_api_route(path, handler, methods=[method], include_in_schema=False)
-    for path, view, template in _VIEWS:
-        as_page = _as_page(view, f"{template}.html.j2")
-        app.add_api_route(path or "/", as_page, response_model=None, include_in_schema=False)
+    app.router.routes += _router().routes
     for error in (HTTPException, RequestValidationError, GitHubError):
         app.add_exception_handler(error, refuse)
     app.add_middleware(StrictHeaders)
+
+
+@cache  # Building it takes a tenth of a second, and the tests start hundreds of services.
+def _router() -> APIRouter:
+    router = APIRouter()
+    router.add_api_route("/api/settings.schema.json", policy_schema)
+    for path, view, _ in _VIEWS:
+        router.add_api_route(f"/api/repos{path}", view)
+    for method, path, handler in _OTHERS:
+        router.add_api_route(path, handler, methods=[method], include_in_schema=False)
+    for path, view, template in _VIEWS:
+        as_page = _as_page(view, f"{template}.html.j2")
+        router.add_api_route(path or "/", as_page, response_model=None, include_in_schema=False)
+    return router
 
 
 def _as_page(view: View, template: str) -> View:
