@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import re2
 
 from app.analysis.codecov_keys import Key
-from app.model.codecov import PathFilter, PathFix, compiled
+from app.model.codecov import PathFilter, PathFix
+from app.model.expressions import compiled
 
 MAX_PATTERN_LENGTH = 500
 

@@ -10,6 +10,7 @@ from wcmatch._wcparse import PatternLimitException
 
 from app.analysis.yaml_file import load_yaml
 from app.model.errors import BadInput
+from app.model.expressions import compiled
 from app.model.labeler import Condition, Group, Labeler, LabelRule, Match
 
 MOST_PATTERN_CHARACTERS = 500
@@ -122,10 +123,8 @@ def _condition(match: Match, value: Any) -> Condition:
 def _check(pattern: str, match: Match) -> None:
     if len(pattern) > MOST_PATTERN_CHARACTERS:
         raise BadInput(f"has a pattern of over {MOST_PATTERN_CHARACTERS} characters")
-    options = re2.Options()
-    options.log_errors = False
     try:
-        matcher(pattern) if match.of_files else re2.compile(pattern, options)
+        matcher(pattern) if match.of_files else compiled(pattern)
     except PatternLimitException:
         raise BadInput(f"has braces that make over {MOST_EXPANSIONS} patterns") from None
     except re2.error:

@@ -54,9 +54,9 @@ class _Loader(yaml.SafeLoader):
     def fetch_more_tokens(self) -> None:
         if self.flow_level > MAX_YAML_DEPTH:
             raise _too_deep(self.line + 1)
-        super().fetch_more_tokens()  # type: ignore[no-untyped-call]
+        super().fetch_more_tokens()
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         self._values += index is not None  # A mapping's key has none.
         if self._values > MAX_YAML_VALUES:
             raise _too_many()

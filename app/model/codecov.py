@@ -3,10 +3,8 @@
 import posixpath
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import lru_cache
-from typing import Any
 
-import re2
+from app.model.expressions import compiled
 
 # In the order in which they are looked for.
 CODECOV_PATHS = tuple(
@@ -110,14 +108,6 @@ class CodecovSettings:
 
     def flag(self, name: str) -> Flag:
         return next((flag for flag in self.flags if flag.name == name), self.other_flags)
-
-
-@lru_cache(maxsize=256)
-def compiled(pattern: str) -> Any:
-    """RE2, because a repository's own pattern must not be able to stall the service."""
-    options = re2.Options()
-    options.log_errors = False
-    return re2.compile(pattern, options)
 
 
 def _matches(pattern: str, path: str) -> bool:

@@ -6,14 +6,13 @@ from typing import Annotated, Self
 import re2
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
+from app.model.expressions import compiled
 from app.model.section import Section
 
 
 def _expression(pattern: str) -> str:
-    options = re2.Options()
-    options.log_errors = False
     try:
-        re2.compile(pattern, options)
+        compiled(pattern)
     except re2.error:
         raise ValueError("should be an RE2 expression, without look-around") from None
     return pattern

@@ -62,7 +62,3 @@ class TestRecord:
     skipped: int
     flaky: int  # commits on which it both failed and passed
     seconds: float | None  # the median; None if it is too quick to record
-
-    @property
-    def flake_rate(self) -> float:
-        return self.flaky / max(1, self.passed + self.failed)

@@ -76,10 +76,11 @@ async def lock(connection: Connection, name: str) -> None:
     )
 
 
-def from_json(table: sa.Table) -> sa.Select[Any]:
+def from_json(table: sa.Table) -> sa.SelectBase:
     """Many rows in one statement. Sent singly, each would wait for a turn of a busy event loop."""
     rows = f"json_populate_recordset(NULL::{table.name}, CAST(:rows AS json))"
-    return sa.select(*map(sa.column, table.columns.keys())).select_from(sa.text(rows))
+    columns: list[sa.ColumnClause[Any]] = [sa.column(each.name) for each in table.columns]
+    return sa.select(*columns).select_from(sa.text(rows))
 
 
 def as_json(rows: Sequence[Mapping[str, object]]) -> dict[str, str]:

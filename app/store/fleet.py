@@ -11,7 +11,7 @@ from app.model.evidence import MachineFault
 from app.model.facts import Repository
 from app.model.fleet import Fleet, Listing, RecentJob
 from app.store.database import Connection, load_all, load_one
-from app.store.results import RUN_OF_JOB, is_base_run
+from app.store.results import is_base_run
 from app.store.tables.actions import quarantines
 from app.store.tables.facts import heads, jobs, pulls, runs
 from app.store.tables.findings import artifacts, findings, repo_states
@@ -65,7 +65,8 @@ async def _faults(
         .limit(1)
         .scalar_subquery()
     )
-    on_base = is_base_run(repository.default_branch)
+    # Of a run that was read afterwards, only the last attempt is known.
+    on_base = sa.exists().where(runs.c.id == jobs.c.run_id, is_base_run(repository.default_branch))
     released = sa.exists().where(
         quarantines.c.repo_id == jobs.c.repo_id,
         quarantines.c.runner == jobs.c.runner,
@@ -81,7 +82,6 @@ async def _faults(
             reported.label("reported"),
         )
         .join_from(findings, jobs, jobs.c.id == findings.c.job_id)
-        .join(runs, RUN_OF_JOB)
         .where(findings.c.repo_id == repository.id, findings.c.machine_fault)
         .where(findings.c.failed_at >= since, jobs.c.runner.is_not(None), ~released)
         .where(on_base | author.is_not(None))

@@ -17,7 +17,6 @@ from app.store.tables.facts import checks, jobs, runs
 from app.store.tables.findings import artifacts, collections, findings
 
 _NOTHING = Reported()
-RUN_OF_JOB = (runs.c.id == jobs.c.run_id) & (runs.c.attempt == jobs.c.attempt)
 
 
 def is_base_run(branch: str) -> sa.ColumnElement[bool]:

@@ -16,11 +16,16 @@ from app.analysis.junit import canonical_id
 from app.model.test_reports import TestRecord, TestReport, TestReports
 from app.model.tests import Outcome, TestResult
 from app.store.database import Connection, load_all, lock
+from app.store.tables.findings import findings
 from app.store.tables.reports import test_reports, tests
 
 # Most tests are quicker than this, and their times would be most of the storage.
 LEAST_RECORDED_SECONDS = 0.05
 MOST_REPORTS_IN_A_HISTORY = 2000
+# The tests that a bad GPU took down are not flaky.
+ON_SOUND_MACHINE = ~sa.exists().where(
+    findings.c.job_id == test_reports.c.job_id, findings.c.machine_fault
+)
 _KINDS = (*map(str, Outcome), "flaky")
 
 
@@ -81,7 +86,9 @@ async def records(
     """The history on a branch of one test, or of all that have failed or take time."""
     table = test_reports.c
     query = test_reports.select().where(table.repo_id == repo_id, table.base_branch == branch)
-    query = query.where(table.created_at >= since).order_by(table.created_at.desc())
+    query = query.where(table.created_at >= since, ON_SOUND_MACHINE).order_by(
+        table.created_at.desc()
+    )
     rows = (await connection.execute(query.limit(MOST_REPORTS_IN_A_HISTORY))).all()
     if only is None:
         wanted = BitMap().union(*(row.failed | row.flaky | row.timed for row in rows))

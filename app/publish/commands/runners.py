@@ -13,6 +13,10 @@ async def take_out(order: Order, command: QuarantineRunner) -> Reply:
     runner = next((it for it in listing.runners if it.name.lower() == command.runner.lower()), None)
     if runner is None:
         return Reply("runners", "not_listed", {"runner": command.runner})
+    async with repo.database.transaction() as connection:
+        held = await fleet.quarantine_of(connection, repo.id, runner.name)
+    if not (held or runner.serves((label,))):
+        return Reply("runners", "not_labelled", {"runner": runner.name, "label": label})
     try:
         await quarantine(repo, runner, by=order.comment.author, why="on request")
     except Refused as refusal:

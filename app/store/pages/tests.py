@@ -19,6 +19,7 @@ from app.store.tables.facts import jobs, runs
 from app.store.tables.findings import findings
 from app.store.tables.reports import test_reports, tests
 from app.store.tables.summaries import test_standings
+from app.store.test_results import ON_SOUND_MACHINE
 from app.verdict.standings import TestTally
 
 MOST_REPORTS = 10_000
@@ -29,7 +30,6 @@ _OUTCOMES = ("flaky", "failed", "passed", "skipped")
 
 _report = test_reports.c
 # A test that a broken GPU failed has not flaked.
-_MACHINE_FAULT = sa.exists().where(findings.c.job_id == _report.job_id, findings.c.machine_fault)
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ async def rank(
     def newest(*columns: sa.Column[object], most: int = MOST_REPORTS) -> sa.Executable:
         query = sa.select(*columns).where(_report.repo_id == repo_id, _report.created_at >= since)
         query = query.where(_report.base_branch == branch) if branch else query
-        query = query.where(~_MACHINE_FAULT)
+        query = query.where(ON_SOUND_MACHINE)
         return query.order_by(_report.created_at.desc()).limit(most).execution_options(**_AT_ONCE)
 
     suspects = BitMap()

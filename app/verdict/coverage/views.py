@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from app.model.codecov import CodecovSettings, PathFilter, compiled
+from app.model.codecov import CodecovSettings, PathFilter
 from app.model.coverage import Files, Shard
+from app.model.expressions import compiled
 from app.verdict.coverage.alignment import Change, Sides, align
 from app.verdict.coverage.moving import moved
 from app.verdict.coverage.unsteady import unsteady_lines
