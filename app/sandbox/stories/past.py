@@ -79,30 +79,33 @@ async def play_past(theatre: Theatre, briefly: bool = False) -> Project:
 
 
 async def _first_week(past: Past) -> None:
-    await past.push("Add top-k", "ines", {"tensors/ops/topk.py": TOPK}, hours=20)
-    await past.flake("Document the tile sizes", "kofi")
+    await past.push("Add top-k", "ops-dev", {"tensors/ops/topk.py": TOPK}, hours=20)
+    await past.flake("Document the tile sizes", "build-dev")
     await past.push(
-        "Skip a subtraction in softmax", "mei", {"tensors/ops/softmax.py": UNSTABLE_SOFTMAX}, 26
+        "Skip a subtraction in softmax",
+        "kernel-dev",
+        {"tensors/ops/softmax.py": UNSTABLE_SOFTMAX},
+        26,
     )
     await past.push(
-        "Keep softmax stable for large inputs", "mei", {"tensors/ops/softmax.py": SOFTMAX}, 3
+        "Keep softmax stable for large inputs", "kernel-dev", {"tensors/ops/softmax.py": SOFTMAX}, 3
     )
     tested = unit_test("topk", "topk", "topk([1, 3, 2], 2)", "[3, 2]")
-    await past.push("Test top-k", "ines", tested, hours=40)
+    await past.push("Test top-k", "ops-dev", tested, hours=40)
     past.break_gpu("a100-12", times=1)
-    await past.push("Build with CUDA 13", "kofi", hours=25)
+    await past.push("Build with CUDA 13", "build-dev", hours=25)
     await past.rerun_failures()
 
 
 async def _second_week(past: Past) -> None:
     project, clock = past.project, past.project.hub.clock
-    await past.flake("Overlap all-reduce with compute", "ravi")
+    await past.flake("Overlap all-reduce with compute", "comms-dev")
 
     clock.advance(hours=44)
     project.runner("mi300-11").online = False
     tested = unit_test("softmax", "log_softmax", "log_softmax([7])", "[0]")
     files = tested | {"tensors/ops/matmul.py": WIDE_TILES}
-    pull = await past.propose("Use wider tiles on other devices", "kofi", files)
+    pull = await past.propose("Use wider tiles on other devices", "build-dev", files)
     await past.theatre.wait(minutes=45)
     pull.say('@bot merge -f "the MI300 runner is offline"')
     await past.theatre.settle()
@@ -111,10 +114,10 @@ async def _second_week(past: Past) -> None:
 
     clock.advance(hours=44)
     past.break_gpu("a100-13", times=1)
-    await past.push("Speed up the wheel build", "ines")
+    await past.push("Speed up the wheel build", "ops-dev")
 
     clock.advance(hours=18)
     past.break_gpu("a100-13", times=1)
     unstable = {"tensors/ops/softmax.py": UNSTABLE_SOFTMAX}
     racy = {"csrc/pad.cu": PAD_CU.replace("getCurrentCUDAStream", "getDefaultCUDAStream")}
-    await past.propose("Fuse softmax into the padding kernel", "mei", unstable | racy)
+    await past.propose("Fuse softmax into the padding kernel", "kernel-dev", unstable | racy)
