@@ -1,7 +1,6 @@
 """Gives the services the App's credentials: from the settings, or else those that set-up stored."""
 
 import asyncio
-from contextlib import suppress
 
 import sqlalchemy as sa
 
@@ -26,10 +25,14 @@ def take_from_settings(services: Services, settings: Settings) -> None:
 
 
 async def take_from_setup(services: Services) -> None:
+    """If the database is down, `await_setup` tries again."""
     if services.github:
         return
-    async with services.database.transaction() as connection:
-        stored = await setup.created_app(connection)
+    try:
+        async with services.database.transaction() as connection:
+            stored = await setup.created_app(connection)
+    except sa.exc.SQLAlchemyError:
+        return
     if stored:
         app, public_url = stored
         client = OAuthClient(app.client_id, app.client_secret)
@@ -43,8 +46,7 @@ async def await_setup(services: Services) -> None:
     """Set-up may finish in any process, and none of the others needs a restart."""
     while services.github is None:
         await asyncio.sleep(POLL_SECONDS)
-        with suppress(sa.exc.SQLAlchemyError):
-            await take_from_setup(services)
+        await take_from_setup(services)
 
 
 def _act_as(services: Services, credentials: Credentials) -> None:

@@ -81,8 +81,9 @@ class Worker:
     async def _work(self) -> None:
         if self._services.github is None:
             return  # Tasks wait for the App's credentials.
+        # With the pool's usual patience, stopping while the database is down would take minutes.
         connector = procrastinate.PsycopgConnector(
-            conninfo=self._services.database.url, min_size=1, max_size=4
+            conninfo=self._services.database.url, min_size=1, max_size=4, timeout=3
         )
         jobs = procrastinate.App(connector=connector)
         jobs.task(name=queue.TASK_NAME, pass_context=True)(self._perform)

@@ -5,6 +5,10 @@ import sys
 
 import pytest
 
+from tests.support.inputs import ROOT
+
+pytestmark = pytest.mark.xdist_group("installed")
+
 UV = [sys.executable, "-m", "uv", "--quiet"]
 
 
@@ -20,19 +24,35 @@ def as_git_url(source):
     return f"git+{source.as_uri()}"
 
 
-@pytest.mark.parametrize("package", [as_wheel, as_git_url])
-def test_demo(package, source, tmp_path):
-    venv, locked = tmp_path / "venv", source / "requirements.txt"
-    subprocess.run([*UV, "venv", "--python", sys.executable, venv], check=True)
-    install = [*UV, "pip", "install", "--python", venv, "--constraints", locked, package(source)]
-    subprocess.run(install, check=True)
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    """Shared, so that the dependencies are compiled once."""
+    folder = tmp_path_factory.mktemp("venv")
+    subprocess.run([*UV, "venv", "--python", sys.executable, folder], check=True)
+    return folder
 
-    demo = [venv / "bin/warpwatch", "demo", "--once"]
-    done = subprocess.run(demo, cwd=venv, capture_output=True, text=True)
 
+def demo(venv, package, *options):
+    locked = ["--constraints", ROOT / "requirements.txt", "--reinstall-package", "warpwatch"]
+    subprocess.run([*UV, "pip", "install", "--python", venv, *locked, package], check=True)
+    command = [venv / "bin/warpwatch", "demo", "--once", *options]
+    done = subprocess.run(command, cwd=venv, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    first, second, merged = done.stdout.split("\n----- warpwatch's ")[1:4]
-    assert "simulated" in done.stdout.splitlines()[0]
+    return done.stdout
+
+
+def test_git_url_plays_the_stack_story(venv, source):
+    printed = demo(venv, as_git_url(source), "--story", "stack")
+
+    assert "Merged" in printed
+    assert "Waived" in printed
+
+
+def test_wheel_plays_the_default_story(venv, source):
+    printed = demo(venv, as_wheel(source))
+
+    first, second, _, merged = printed.split("\n----- warpwatch's ")[1:5]
+    assert "simulated" in printed.splitlines()[0]
     for words in ("test_keeps_longer_input", "default-stream", "ECC", "is online", "changed lines"):
         assert words in first
     assert "default-stream" not in second

@@ -51,6 +51,6 @@ async def test_installation_token_has_its_repositories_its_permissions_and_an_ho
 
     assert (await api("GET", "/repos/example/kernels", token)).status_code == 200
     assert (await api("GET", "/repos/other/kernels", token)).status_code == 404
-    assert (await api("GET", "/repos/example/kernels/actions/runners", token)).status_code == 403
+    assert (await api("GET", "/orgs/example/actions/runners", token)).status_code == 403
     api.hub.clock.advance(minutes=61)
     assert (await api("GET", "/repos/example/kernels", token)).status_code == 401

@@ -101,6 +101,7 @@ async def test_old_details_go_but_not_the_audit_log_or_an_open_pulls_failure(
 async def test_push_with_300_jobs_costs_40_requests_and_one_for_each_log_and_artifact(bot):
     """The worst case: the jobs are so slow that no look is saved by waiting."""
     actions = bot.hub.actions = ScriptedActions(bot.hub)
+    bot.hub.events.remove("check_run")  # They only mirror the jobs.
     project = Project(bot.hub, {"README": ""}, [matrix(300, on=["pull_request"])])
     await bot.settle()
     before = len(bot.hub.faults.exchanges)

@@ -10,10 +10,12 @@ from app.publish.context import Repo
 from app.publish.kept_check import show_check
 from app.sandbox import happenings
 from app.sandbox.courier import Mischief
+from app.sandbox.execution import Outcome
 from app.sandbox.faults import Fault
 from app.sandbox.site import as_html
 from app.sandbox.workflows import HOSTED, JobSpec, Workflow
 from app.server.service import Role, running
+from benchmarks.scripted import ScriptedActions
 from tests.support.stage import SHARDS, failing, light, says, script
 
 BREAKS = {script(SHARDS[0]): failing("test_pad")}
@@ -126,13 +128,15 @@ async def test_expired_token_and_rate_limit_only_delay_the_comment(repo, bot):
 
 
 async def test_five_hundred_failing_jobs_fit_and_say_what_is_left_out(make_repo, bot):
-    noise = "é" * 200
-    jobs = [
-        JobSpec(f"job {n} {'x' * 100}", failing(f"test_{n}", error=f"ValueError: {noise}"), HOSTED)
-        for n in range(500)
-    ]
+    actions = bot.hub.actions = ScriptedActions(bot.hub)
+    jobs = [JobSpec(f"job {n} {'x' * 100}", "pytest", HOSTED) for n in range(500)]
     repo = await make_repo(Workflow("Wide", tuple(jobs), on=("pull_request",)))
+    bot.hub.events -= {"workflow_job", "check_run"}  # The end of the run brings all its jobs.
     pull = repo.open_pull({"n": "1"})
+    for number, job in enumerate(pull.runs[0].jobs):
+        log = f"FAILED tests/test_ops.py::test_{number} - ValueError: {'é' * 200}"
+        actions.begin(pull.repo, pull.runs[0], job, "GitHub Actions 1")
+        actions.finish(pull.repo, pull.runs[0], job, Outcome(1, log, {}))
     await bot.settle()
 
     shown = len(re.findall(r"^- \[job ", pull.only_comment().body, re.MULTILINE))

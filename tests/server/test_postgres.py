@@ -44,7 +44,7 @@ def test_starts_with_no_credentials_and_comes_back_after_kill_9(open_folder, war
         assert last.stop() == 0
 
     assert status["deliveries"]["stored"] == 3
-    assert "cannot talk to GitHub yet" in last.log.read_text()
+    assert "/setup?token=" in last.log.read_text()
     assert not (data_dir / "postgres/data/postmaster.pid").exists()
 
 

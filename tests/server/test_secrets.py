@@ -32,6 +32,7 @@ async def test_secrets_stay_in_through_failures(open_folder):
         with served:
             shown += [(await client.get(f"{served.url}/{it}")).text for it in (*PAGES, "readyz")]
             await until(lambda: "worker interrupted" in served.log.read_text())
+            assert served.stop() == 0
 
     everything = "\n".join([*shown, served.log.read_text()])
     assert all(each in everything for each in ("task postponed", "delivery failed", "test_pad"))
