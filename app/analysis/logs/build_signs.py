@@ -1,4 +1,4 @@
-"""What compilers, linkers, linters and package managers print when they fail."""
+"""What compilers, linkers and package managers print when they fail."""
 
 from app.analysis.logs.signs import Sign, Weight
 from app.model.diagnosis import Fault, Kind
@@ -10,14 +10,10 @@ def _compile(regex: str, follows: int = 0, weight: int = Weight.CERTAIN + 1) -> 
     return Sign(regex, weight, Kind.COMPILE, Fault.CODE, follows=follows, cascades=True)
 
 
-def _lint(regex: str, weight: int = Weight.EXCEPTION, follows: int = 0) -> Sign:
-    return Sign(regex, weight, Kind.LINT, Fault.CODE, follows=follows, cascades=True)
-
-
 RUSTC = _compile(r"^\s*error\[E\d+\]: ", follows=1)
 
 BUILDS = (
-    _lint(r"^\s*\S+\.pyi?:\d+(?::\d+)?(?::| -) error: ", Weight.SERIOUS),
+    Sign(r"^\[(?:WARNING|WARN|warn)\] .*\.(?:java|scala|kt):", Weight.LAST_WORDS, cascades=True),
     _compile(rf"{PLACE} ?[:-] ?(?:fatal |catastrophic |Fatal )?[Ee]rror:?(?: \[[\w-]+\])?$", 2),
     _compile(rf"{PLACE} ?[:-] ?(?:fatal |catastrophic )?error(?: [A-Z#]+[\d-]+D?)?: "),
     RUSTC,
@@ -29,26 +25,12 @@ BUILDS = (
     _compile(r"\bld(?:\.\w+)?: (?:error: |cannot find |library not found)", weight=Weight.BUG),
     _compile(r"\.(?:java|scala|kt):\[\d+,\d+\] |^e: \S+\.kts?\b|❌ +\S+:\d+:\d+: "),
     _compile(r"^\s*\S+\.go:\d+:\d+: |^ERROR in \S|Unable to compile", 1, Weight.EXCEPTION),
+    _compile(r"^\s*\S+\.(?:pyx|pxd|pxi):\d+:\d+: [A-Z'][^\d]"),
     _compile(r"^\s*CMake Error\b", follows=4, weight=Weight.SERIOUS),
     _compile(
         r"configure: error: |meson\.build:\d+:\d+: ERROR|^! \w+.*(?:Error|\.$)", 0, Weight.BUG
     ),
     _compile(r"\*\*\* No rule to make target|^ninja: error: ", weight=Weight.BUG),
-    _lint(r"^\s*\S+:\d+:(?:\d+:)? \[?[A-Z]{1,4}\d{3,4}\b|^\S+:\s?\d+(?::\d+)?:? MD\d{3}"),
-    _lint(r"^[A-Z]{1,4}\d{3,4} (?:\[\*\] )?[A-Z`]|\^-*\^? SC\d{4}", follows=1),
-    _lint(r"^\s+\d+:\d+\s+(?:error|✖|×)\s|^\S+:\d+:\d+: [CEFW]: |^ERROR: \S+\.tsx?[:\[]\d+"),
-    _lint(
-        r"(?i)^would reformat:? |^Diff in \S+|Imports are incorrectly sorted|should be clang-format"
-    ),
-    _lint(r"(?i)format(?:ting)? (?:violations|issues)|code style issues", Weight.NAMED, follows=2),
-    _lint(r"\.{5,}Failed$", Weight.ERROR, follows=4),
-    Sign(
-        r"(?i)required test coverage of .* not reached"
-        r"|coverage (?:failure|threshold).*(?:less|not met)",
-        Weight.SERIOUS,
-        fault=Fault.CODE,
-        always=True,
-    ),
 )
 
 DISK_FULL = Sign(

@@ -5,17 +5,20 @@ from dataclasses import dataclass, field, replace
 from app.analysis.logs.build_signs import NETWORK
 from app.analysis.logs.failures import Failure, leading, read_failures
 from app.analysis.logs.false_signs import TALLY
+from app.analysis.logs.gpu_signs import COLLECTIVE_ERROR, COLLECTIVE_TIMEOUT
 from app.analysis.logs.messages import Message, last_words, message_at
 from app.analysis.logs.outcomes import Case
 from app.analysis.logs.page import Clue, Page
 from app.analysis.logs.signs import Weight
-from app.analysis.logs.tool_signs import CANCELLED
+from app.analysis.logs.stalls import stalled_at
+from app.analysis.logs.tool_signs import CANCELLED, SIGNAL_STATUS
 from app.model.diagnosis import Fault, Kind
 
 _INTERRUPTIONS = (Kind.TIMEOUT, Kind.CRASH, Kind.GPU, Kind.OUT_OF_MEMORY, Kind.RUNNER_LOST)
 # Without a sign that the step failed at all, a mere word of trouble is no cause.
 _LEAST_UNPROMPTED_SCORE = Weight.HINT + 1
 _HANG_REACH = 60
+_COLLECTIVE = (COLLECTIVE_TIMEOUT, COLLECTIVE_ERROR)
 
 
 @dataclass(frozen=True)
@@ -92,18 +95,21 @@ def _least_score(page: Page, *, failed: bool) -> int:
 
 
 def _behind(page: Page, best: Clue, clues: list[Clue]) -> Clue:
-    """A hang or a crash says less than the GPU error just before it."""
-    if best.sign.kind not in (Kind.TIMEOUT, Kind.CRASH) or not best.sign.generic:
+    """The earlier error that this one only follows from, if there is one."""
+    earlier = [c for c in clues if c.index < best.index and c.index not in page.survived]
+    near = [clue for clue in earlier if best.index - clue.index <= _HANG_REACH]
+    if best.sign in _COLLECTIVE:
+        # The others wait in vain for a rank that has died.
+        raised = [c for c in earlier if c.index in page.raised and c.sign not in _COLLECTIVE]
+        causes = [c for c in raised if page.lines[c.index].shown.startswith("[rank")]
+    elif best.sign.kind in (Kind.TIMEOUT, Kind.CRASH) and best.sign.generic:
+        causes = [c for c in near if c.sign.kind is Kind.GPU and c.sign.weight > Weight.EXCEPTION]
+    elif "(from versions: none)" in page.lines[best.index].text:
+        # pip says so too when its last try to reach the index has failed.
+        causes = [c for c in near if c.sign is NETWORK and "total=0" in page.lines[c.index].text]
+    else:
         return best
-    before = [
-        clue
-        for clue in clues
-        if clue.sign.kind is Kind.GPU
-        and clue.sign.weight > Weight.EXCEPTION
-        and 0 < best.index - clue.index <= _HANG_REACH
-        and clue.index not in page.tests.survived
-    ]
-    return page.strongest(before, best.index) or best
+    return page.strongest(causes, best.index) or best
 
 
 def _with_its_test(cause: Cause) -> Cause:
@@ -115,7 +121,7 @@ def _with_its_test(cause: Cause) -> Cause:
             return replace(cause, case=failure.case)
     running = page.tests.running_at(message.index)
     if not running:
-        return cause
+        return _outside_named_tests(cause, message)
     if message.sign is NETWORK:
         sign = replace(NETWORK, fault=Fault.UNKNOWN, ambiguous=True)
         return replace(cause, message=replace(message, sign=sign))
@@ -128,6 +134,17 @@ def _with_its_test(cause: Cause) -> Cause:
     if message.sign is CANCELLED or message.sign.kind is Kind.RUNNER_LOST or case.failing:
         return cause
     return replace(cause, failures=[*cause.failures, Failure(case, message)])
+
+
+def _outside_named_tests(cause: Cause, message: Message) -> Cause:
+    page = cause.page
+    is_cut_short = message.sign.kind in (Kind.TIMEOUT, Kind.RUNNER_LOST)
+    if is_cut_short and (case := stalled_at(page, message.index)):
+        return replace(cause, case=case, interrupted=True)
+    if message.sign is SIGNAL_STATUS and (words := last_words(page, before=message.index)):
+        # The status says that the program crashed, and only its last words can say why.
+        return replace(cause, message=replace(words, sign=SIGNAL_STATUS, wrapper=message))
+    return cause
 
 
 def _nested(cases: list[Case]) -> bool:

@@ -10,6 +10,7 @@ from app.analysis.logs.lines import Line
 from app.analysis.logs.messages import Message, is_exception, is_prose, message_at, passage
 from app.analysis.logs.outcomes import Case
 from app.analysis.logs.page import UNREMARKABLE, Clue, Page, sign_of
+from app.analysis.logs.runners import GO
 from app.analysis.logs.signs import Sign, Weight
 from app.analysis.logs.tool_signs import ASSERTION
 from app.model.diagnosis import Fault, Kind
@@ -18,6 +19,7 @@ _CAPTURED = re.compile(r"-+ (?:Captured|live log) ")
 # Assertions that only ask whether something else worked.
 _ASKS_FOR_GPU = re.compile(r"(?i)is_available|device_?count|(?:cuda|hip|nccl)_?Success")
 _ASKS_FOR_EXIT = re.compile(r"(?i)return_?code|exit_?(?:code|status)")
+_BUILDS_CODE = re.compile(r"(?i)error building|compil(?:ation|e|ing)|ninja|nvcc")
 _GPU_KINDS = (Kind.GPU, Kind.OUT_OF_MEMORY, Kind.LEAK)
 
 _TEST_TIMEOUT = Sign("", Weight.CERTAIN, Kind.TIMEOUT, generic=True)
@@ -56,7 +58,12 @@ def read_failures(page: Page) -> tuple[list[Failure], int]:
 
 def leading(page: Page, failures: list[Failure], elsewhere: list[Clue]) -> Failure:
     """The first failure that shows its reason, helped by lines that belong to no test."""
-    first = min(failures, key=lambda each: (not each.is_explained, each.case.runner.runs_programs))
+    # A Go test fails whenever one of its subtests does.
+    parents = {each.case.id.rpartition("/")[0] for each in failures if each.case.runner is GO}
+    first = min(
+        [each for each in failures if each.case.id not in parents],
+        key=lambda each: (not each.is_explained, each.case.runner.runs_programs),
+    )
     sign = first.error.sign
     if not first.is_explained:
         clues = [clue for clue in elsewhere if clue.sign.weight >= Weight.NAMED]
@@ -120,6 +127,8 @@ def _opening(page: Page, told: list[int]) -> Message | None:
     opening = list(takewhile(partial(is_prose, page), from_first_words))[:3]
     if not opening:
         return None
+    if page.lines[opening[0]].text.startswith(" "):
+        opening = list(takewhile(lambda index: page.lines[index].text[0].isspace(), opening))
     sign = page.signs.get(opening[0], UNREMARKABLE)
     chained = message_at(page, Clue(opening[0], sign))
     if chained.wrapper:
@@ -163,6 +172,10 @@ def _deeper(page: Page, error: Message, clues: list[Clue]) -> Clue | None:
         return own[0]
     if sign.weight <= Weight.WRAPPER or _asks(page, error, _ASKS_FOR_EXIT):
         return page.strongest(clues, clues[-1].index) if clues else None
+    compiled = [clue for clue in clues if clue.sign.kind is Kind.COMPILE]
+    if compiled and sign.kind is Kind.OTHER and _BUILDS_CODE.search((error.wrapper or error).text):
+        # The test builds an extension, and the exception only carries the compiler's output.
+        return compiled[0]
     on_gpu = [clue for clue in clues if clue.sign.kind in _GPU_KINDS]
     if sign.kind in _GPU_KINDS:
         on_gpu = [clue for clue in on_gpu if clue.sign.weight > max(sign.weight, Weight.BUG)]

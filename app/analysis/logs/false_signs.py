@@ -19,7 +19,13 @@ NOISE = tuple(
         r"(?i)no such (?:container|image|object)|\(ignored\)$|^\s*Exception ignored",
         r"Unable to register cu\w+ factory|kernel errors might be asynchronously"
         r"|TORCH_USE_CUDA_DSA",
-        r"^Search for `\w+' in|^[\w -]+ (?:errors|failures|timeouts)[ :]+0$|^[\w ()-]+  +0$",
+        r"^Search for `\w+' in|^[\w -]+ (?:errors|failures|timeouts)[ :]+0$",
+        r"^[\w ()/+-]+   +\d+$|^[\w ()-]+  +0$|^(?:ERROR: )?usage: \S+ \[",
+        r"Error response from daemon: (?:conflict: unable|invalid filter|removal of)",
+        # The statistics of sccache.
+        r"^(?:Cache|Average|Compil\w+|Version|Base|Use|Max|Non-cacheable)\b[\w ()/+?-]*   +\S"
+        r"|^Non-cacheable reasons:|^Stopping sccache",
+        r"pip's dependency resolver does not currently|^- (?:exit code|duration): [\d.]+s?$",
         r"^\s*[~^]+$|^(?:real|user|sys)\s+\d|^(?:Wrote|Saved|Uploading|Cleaning up) |^Done in \d",
         r"^\s+(?:duration_ms|location|failureType|type): |^\s+error: \|-$",
         r"^(?:During handling of the above|The above exception was|Traceback \(most recent)",
@@ -55,6 +61,12 @@ WRAPPERS = tuple(
         r"ELIFECYCLE|^(?:errno|code|path|Failed at the|This is probably not|A complete log) "
         r"|^\S+@\S+ [\w:-]+: `|-debug(?:-\d)?\.log$|^info Visit |^Lifecycle script"
         r"|^command (?:sh|fai)",
+        # tox, nox, Slurm, doctest and actions that retry.
+        r"^\s*[\w.-]+: (?:FAIL (?:✖|code )|exit \d+ \()|evaluation failed :\(|InvocationError"
+        r"|^nox > (?:Session|\*) .*failed|^srun: error: .*: (?:Terminated|Exited)"
+        r"|^slurmstepd: .* CANCELLED AT \S+ \*+$|^\[doctest\] |^\*+Test Failed\*"
+        r"|(?i:too many retries|final attempt failed)|^Oh no! |^\d+ files? would be ",
+        r"^Build step .* marked build as failure|The script \S+ failed to execute",
         r"^The command \"|^Your build has been stopped|^Done\. Your build|contact your self hosted"
         r"|^-> \[Help|^\[Help \d\]|^To see the full stack|^Re-run Maven|^For more information about"
         r"|^> Run with |^> Get more help|^\* Try:|^Total time: |There are test fail",
@@ -62,6 +74,13 @@ WRAPPERS = tuple(
         r"(?:passed|skipped|warnings?|total)"
         r"|^\s*Tests run: \d|^FAILED \(|^test result: |\d+% tests passed|^=+ .* in [\d.]+s.*=$",
     )
+)
+
+# Sphinx and MkDocs, told to fail on a warning.
+STRICT = Sign(
+    r"^build finished with problems, \d+ warning|^Aborted with \d+ .*warnings.* in strict mode",
+    Weight.WRAPPER,
+    generic=True,
 )
 
 # Counts the findings above it, which are then the cause even if they are only called warnings.

@@ -65,7 +65,21 @@ GPU_CHECKS = (
     ),
 )
 
+# A rank that waits for another, or loses it, ends with one of these.
+COLLECTIVE_TIMEOUT = _either(
+    r"Watchdog caught collective operation timeout|(?:NCCL|RCCL).*(?:timed out|[Tt]imeout)\b.*ms",
+    "Check that every rank reaches the same collective. " + _ELSEWHERE,
+    Weight.EXCEPTION + 3,
+)
+COLLECTIVE_ERROR = _either(
+    r"NCCL (?:error|failure)|nccl(?:System|Internal|UnhandledCuda|Remote)Error",
+    "Rerun with NCCL_DEBUG=INFO. " + _ELSEWHERE,
+    Weight.NAMED,
+)
+
 GPU = (
+    # TensorFlow and XLA say this on every host without a GPU, and go on.
+    _machine(r"\] failed call to cuInit: .*NO_DEVICE", _FIX_HOST, Weight.LAST_WORDS - 8),
     _machine(
         r"(?i)uncorrectable (?:ECC|NVLink)(?: \w+)? error|(?:ECC|NVLink)_?Uncorrectable"
         r"|double.bit ECC error|uncorrectable hardware error|uncontained ECC",
@@ -104,7 +118,9 @@ GPU = (
         r"(?i)no CUDA-capable device|cudaErrorNoDevice|CUDA_ERROR_NO_DEVICE|No devices were found"
         r"|No CUDA GPUs are available|Found no NVIDIA driver|CUDA driver initialization failed"
         r"|NVIDIA-SMI has failed|Failed to initialize NVML|nvml.*(?:Unknown Error|Error_Unknown)"
-        r"|nvml.*driver ?not ?loaded|could not select device driver.*gpu",
+        r"|nvml.*driver ?not ?loaded|could not select device driver.*gpu"
+        r"|nvidia-container-cli: (?:initialization|detection) error|unresolvable CDI devices"
+        r"|nvidia-persistenced/socket: no such|No visible GPU devices",
         _FIX_HOST,
     ),
     _code(
@@ -140,7 +156,8 @@ GPU = (
         r"(?i)(?:CUDA|HIP|GPU)(?: error|_ERROR|Error)?[ :_]*out.?of.?memory"
         r"|cudaErrorMemoryAllocation"
         r"|RESOURCE_EXHAUSTED: Out of memory|(?:CUBLAS|CUDNN)_STATUS_ALLOC_FAILED"
-        r"|OOM when allocating|cuda\S*OutOfMemoryError|Cuda failure.*out of memory",
+        r"|OOM when allocating|cuda\S*OutOfMemoryError|Cuda failure.*out of memory"
+        r"|Free memory on device .* is less than",
         Weight.BUG,
         Kind.OUT_OF_MEMORY,
         next_step="Rerun on an idle GPU: another process may have held the memory.",
@@ -176,18 +193,9 @@ GPU = (
         "Compare the runner's driver with the CUDA version that the job uses.",
         Weight.NAMED,
     ),
-    _either(
-        r"Watchdog caught collective operation timeout"
-        r"|(?:NCCL|RCCL).*(?:timed out|[Tt]imeout)\b.*ms",
-        "Check that every rank reaches the same collective. " + _ELSEWHERE,
-        Weight.EXCEPTION + 3,
-    ),
+    COLLECTIVE_TIMEOUT,
     Sign(r"ncclInvalid(?:Usage|Argument)", Weight.EXCEPTION, Kind.GPU, Fault.CODE, follows=2),
-    _either(
-        r"NCCL (?:error|failure)|nccl(?:System|Internal|UnhandledCuda|Remote)Error",
-        "Rerun with NCCL_DEBUG=INFO. " + _ELSEWHERE,
-        Weight.NAMED,
-    ),
+    COLLECTIVE_ERROR,
     _either(
         r"(?:CUDA|HIP|cuDNN|Cuda) (?:runtime |driver |unknown )?(?:error|failure)\b"
         r"|\b(?:cuda|hip)Error[A-Z]\w+|CUDA_ERROR_[A-Z]"

@@ -31,8 +31,10 @@ _PREFIXES = re.compile(
       | (?:ERROR|INFO|CRITICAL)\ [\d-]{5}\ [\d:.]{8,15}\ \[[\w./]+:\d+\]\ ?
       | \#\d+\ \d+\.\d+(?:\ |$)                              # BuildKit
       | \[(?:info|INFO)\]\ ?
+      | INTERNALERROR>\ ?                                    # pytest
+      | (?:\d{4}/\d\d/\d\d|[A-Z][a-z]{2}\ \d\d)\ \d\d:\d\d:\d\d(?:\ |$)
       | \[\d\d:\d\d:\d\d(?:\.\d+)?\]\ ?
-      | \d{1,4}:\ (?=\[[ =-]|\S+:\d+:)                       # ctest -V
+      | \d{1,4}:\ (?=\[[ =-]|\S+:\d+:|[\w.]+Error:|Traceback|\ \ File\ ")  # ctest -V, srun -l
       | [\w.-]{1,40}[-_]\d+\ +\|\ ?                          # docker compose
       | \[gw\d+\]\ (?:\[\ *\d+%\]\ )?(?=[A-Z]{4})            # pytest-xdist
     )+""",

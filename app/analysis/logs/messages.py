@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from app.analysis.logs.build_signs import NETWORK
+from app.analysis.logs.check_signs import FAILED_HOOK
 from app.analysis.logs.page import UNREMARKABLE, Clue, Page
 from app.analysis.logs.signs import Sign, Weight
 from app.analysis.logs.tool_signs import ASSERTION
@@ -13,8 +15,12 @@ _EXCEPTION = re.compile(
     r"\s*(?:[\w$]{1,60}\.){0,12}(?:[A-Z]\w*)?(?:Error|Exception|Timeout|Exit)\b(?::|$)"
 )
 _CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
+# An exception whose message is the traceback of another, from a worker or an import.
+_CARRIER = re.compile(r"(?:exception|error|Exception):$|Failed to import test|: Caught \w+ in ")
+_QUOTES_SOURCE = re.compile(r"CompilationError: at \d+:\d+:")
 _STACK_FRAME = re.compile(r"\s*(?:at \S|\.\.\. \d+ (?:more|common)|Call Stack|note: run with|❯ )")
 _PYTHON_FRAME = re.compile(r'\s*File "([^"]+)", line (\d+)$')
+_NUMBER = re.compile(r"[\d.]+")
 _LOCATED = re.compile(r"\s+\d+:\d+\s")
 _MAX_TRACEBACK = 400
 _MAX_LINKS = 8
@@ -38,7 +44,8 @@ class Message:
 
 
 def message_at(page: Page, clue: Clue) -> Message:
-    chain = _python_chain(page, clue.index) or _jvm_chain(page, clue.index)
+    at = clue.index
+    chain = _carried(page, at) or _python_chain(page, at) or _jvm_chain(page, at)
     if not chain:
         return _continued(page, clue)
     root, wrapper = (
@@ -56,10 +63,11 @@ def passage(page: Page, indexes: list[int], sign: Sign) -> Message:
     return Message(tuple(indexes), text, sign)
 
 
-def last_words(page: Page) -> Message | None:
+def last_words(page: Page, before: int | None = None) -> Message | None:
     """The last paragraph that the step printed: all there is to go on for an unknown tool."""
     found: list[int] = []
-    for index in range(page.end, max(-1, page.end - 200), -1):
+    end = page.end if before is None else before - 1
+    for index in range(end, max(-1, end - 200), -1):
         text = page.lines[index].text
         if page.is_output(index):
             found.insert(0, index)
@@ -69,9 +77,16 @@ def last_words(page: Page) -> Message | None:
             # It has no start in sight, so its end says the most.
             found = found[-3:]
             break
-    while len(found) > 1 and len(page.lines[found[0]].text) > _LONGEST_PROSE:
+    while len(found) > 1 and _is_routine(page, found[0], found[-1]):
         del found[0]
     return passage(page, found, UNREMARKABLE) if found else None
+
+
+def _is_routine(page: Page, index: int, last: int) -> bool:
+    """A very long line, or one of a run that differ only in their numbers and end before `last`."""
+    text = page.lines[index].text
+    shape, above, ending = (_NUMBER.sub("", page.lines[at].text) for at in (index, index - 1, last))
+    return len(text) > _LONGEST_PROSE or above == shape != ending
 
 
 def _specificity(sign: Sign) -> tuple[bool, int]:
@@ -100,6 +115,10 @@ def _tells_more(sign: Sign) -> bool:
 def _continuation(page: Page, clue: Clue) -> list[int]:
     """The lines after a message that finish it: announced by its form, or indented under it."""
     first = page.lines[clue.index]
+    if clue.sign is FAILED_HOOK:
+        return _hook_output(page, clue.index)
+    if _QUOTES_SOURCE.search(first.text):
+        return _below_caret(page, clue.index)
     opens = first.text.endswith((":", "Failure"))
     announced = opens or (
         first.flagged if clue.sign is ASSERTION else clue.sign.kind is not Kind.OTHER
@@ -115,12 +134,29 @@ def _continuation(page: Page, clue: Clue) -> list[int]:
         left_pytest_error = first.shown.startswith("E ") and not line.flagged
         # What a sanitizer prints counts even in a test that passes.
         is_text = is_prose(page, index) or (clue.sign.always and line.text.startswith("====="))
+        is_text |= opens and index not in page.signs and any(map(str.isdigit, line.text[:20]))
         if len(found) == most or is_sibling or left_pytest_error or not is_text:
             break
         if not (announced or is_indented):
             break
         found.append(index)
     return found
+
+
+def _hook_output(page: Page, index: int) -> list[int]:
+    """pre-commit prints a hook's settings, and then what the hook itself said."""
+    below = range(index + 1, min(len(page.lines), index + _MAX_MESSAGE_LINES))
+    own = takewhile(
+        lambda at: "....." not in page.lines[at].text and at not in page.survived, below
+    )
+    return [at for at in own if is_prose(page, at)][: FAILED_HOOK.follows]
+
+
+def _below_caret(page: Page, index: int) -> list[int]:
+    """Triton quotes the kernel first, and gives the reason under the place."""
+    below = range(index + 1, min(len(page.lines) - 1, index + _MAX_MESSAGE_LINES))
+    carets = [at for at in below if page.lines[at].text.strip() == "^"]
+    return [at + 1 for at in carets[:1] if is_prose(page, at + 1)]
 
 
 def is_prose(page: Page, index: int) -> bool:
@@ -143,6 +179,15 @@ def _source_above(page: Page, index: int) -> str:
     """Python's message for bad syntax does not say where it is."""
     frames = (_PYTHON_FRAME.match(line.text) for line in page.lines[max(0, index - 3) : index])
     return next((f" ({frame[1]}:{frame[2]})" for frame in frames if frame), "")
+
+
+def _carried(page: Page, index: int) -> tuple[int, int] | None:
+    if not (is_exception(page, index) and _CARRIER.search(page.lines[index].text)):
+        return None
+    if not any("Traceback (most" in line.text for line in page.lines[index + 1 : index + 5]):
+        return None
+    inner = next((at for at in range(index + 1, index + _MAX_TRACEBACK) if at in page.raised), None)
+    return None if inner is None else (inner, index)
 
 
 def _python_chain(page: Page, index: int) -> tuple[int, int] | None:
@@ -179,7 +224,7 @@ def is_exception(page: Page, index: int) -> bool:
     line = page.lines[index]
     is_assertion = page.signs.get(index) is ASSERTION and line.flagged
     # pytest ends a traceback with "file:line: Name", which the pattern does not match.
-    return is_assertion or bool(_EXCEPTION.match(line.text))
+    return is_assertion or index in page.raised or bool(_EXCEPTION.match(line.text))
 
 
 def _jvm_chain(page: Page, index: int) -> tuple[int, int] | None:

@@ -16,6 +16,7 @@ _MAX_RUNNING = 64
 _FAILURE_SECTIONS = ("FAILURES", "ERRORS")
 _HARMLESS_SECTIONS = ("RERUNS", "PASSES", "XFAILURES", "XPASSES")
 _HEADING_FRAME = re.compile(r"^(?:ERROR (?:at \w+ of|collecting) |\[doctest\] )| [(\[].*[)\]]$")
+_LAST_TRY = re.compile(r"\b0 (?:retries|attempts)|\(total=0")
 _NOT_A_TITLE = re.compile(r"(?:Failure|Error|Skipped)$")
 
 
@@ -46,6 +47,8 @@ class Outcomes:
     unfinished: dict[int, list[Case]]
     # Lines that tests printed and then passed, and lines that only give results.
     harmless: set[int]
+    # Those of them that belong to tests that passed or were skipped.
+    passing: set[int]
     # Lines that the job evidently survived.
     survived: set[int]
     # What each test printed on the line that announced it.
@@ -76,6 +79,7 @@ class _Follower:
         self._unpackaged: list[Case] = []
         self._packaged: list[Case] = []
         self._harmless: set[int] = set()
+        self._passing: set[int] = set()
         self._survived: set[int] = set()
         self._first_words: dict[int, str] = {}
         # Where lines without a mark go, and how many more may.
@@ -108,8 +112,9 @@ class _Follower:
         failed.sort(key=lambda case: case.verdict or 0)
         self._unfinished[len(self._lines)] = list(self._running.values())
         return Outcomes(
-            failed, retried, self._unfinished, self._harmless, self._survived, self._first_words
-        )
+            failed, retried, self._unfinished, self._harmless, self._passing, self._survived,
+            self._first_words,
+        )  # fmt: skip
 
     def _obey(self, mark: Mark, index: int) -> bool:
         """Act on a mark. False if the line turns out to be ordinary output."""
@@ -129,7 +134,8 @@ class _Follower:
                 self._end_package(name)
             case Event.RETRYING:
                 self._last_retry = index
-                self._survived.update(range(index - 2, index + 1))
+                if not _LAST_TRY.search(self._lines[index].text):
+                    self._survived.update(range(index - 2, index + 1))
                 return False
             case Event.INSIDE:
                 if not any(name in case.id for case in self._running.values()):
@@ -201,6 +207,7 @@ class _Follower:
                 self._forgive_inside(case, index)
             return
         self._harmless.update(case.output)
+        self._passing.update(case.output, (index,))
         case.output.clear()
         # Its start lies in a part of the log that was not read.
         if self._owner and self._lines[self._owner[0] - 1].is_gap:

@@ -4,14 +4,15 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
-from app.analysis.logs.build_signs import RUSTC
+from app.analysis.logs import blocks
+from app.analysis.logs.false_signs import TALLY
 from app.analysis.logs.lines import Line
 from app.analysis.logs.outcomes import follow_tests
 from app.analysis.logs.patterns import search
 from app.analysis.logs.signs import Sign, Weight
 from app.analysis.logs.tool_signs import ASSERTION, SIGNS
+from app.analysis.logs.vagueness import is_vague
 from app.model.diagnosis import Fault, Kind
 
 UNREMARKABLE = Sign("", Weight.LAST_WORDS, generic=True)
@@ -49,7 +50,9 @@ class Page:
         self.signs = {
             index: sign for index, line in enumerate(self.lines) if (sign := sign_of(line, custom))
         }
-        self._recognise_rustc()
+        self.raised = blocks.exceptions(self.lines)
+        blocks.revise(self.lines, self.signs, self.raised)
+        self.survived = self.tests.survived | blocks.outlived(self.lines, self.raised)
         self.end = self._end_of_work()
 
     def clues(self, indexes: Iterable[int]) -> list[Clue]:
@@ -73,7 +76,7 @@ class Page:
         score = sign.weight - fading * math.log2(1 + distance / 8)
         if sign.kind not in (Kind.COMPILE, Kind.LINT) and self.is_warning(clue.index):
             score -= _WARNING_PENALTY if sign.weight > Weight.HINT else 6
-        if clue.index in self.tests.survived or (clue.index > end and sign.weight < Weight.BUG):
+        if clue.index in self.survived or (clue.index > end and sign.weight < Weight.BUG):
             score -= _SURVIVED_PENALTY
         return score
 
@@ -94,9 +97,13 @@ class Page:
     def _first_of_cascade(self, best: Clue, clues: Sequence[Clue]) -> Clue:
         # When one rank fails, the others fail after it.
         of_a_rank = self.lines[best.index].shown.startswith("[rank")
-        if not (best.sign.cascades or of_a_rank):
+        if best.sign.cascades or of_a_rank:
+            reach = _CASCADE_REACH if best.sign.weight > Weight.ERROR else 12
+        elif best.sign.weight == Weight.ERROR:
+            # One message, with its label on every line.
+            reach = 1
+        else:
             return best
-        reach = _CASCADE_REACH if best.sign.weight >= Weight.NAMED else 12
         first = best
         for clue in reversed(clues):
             alike = clue.sign is best.sign or (
@@ -104,15 +111,9 @@ class Page:
                 and clue.sign.weight >= best.sign.weight
             )
             near = 0 < first.index - clue.index <= reach
-            if alike and near and clue.index not in self.tests.survived:
+            if alike and near and clue.index not in self.survived:
                 first = clue
         return first
-
-    def _recognise_rustc(self) -> None:
-        """Its `error:` is told from any other only by the arrow on the next line."""
-        for index, (line, below) in enumerate(pairwise(self.lines)):
-            if line.text.startswith("error: ") and below.text.lstrip().startswith("--> "):
-                self.signs[index] = RUSTC
 
     def _end_of_work(self) -> int:
         """Where the script gave up. What a trap prints after `exit 1` is no cause."""
@@ -142,6 +143,9 @@ def sign_of(line: Line, custom: Sequence[Sign] = ()) -> Sign | None:
     for own in custom:
         if search(own.regex, line.text):
             return own
+    is_weak = Weight.HINT <= sign.weight <= Weight.ERROR if sign else line.flagged
+    if is_weak and not (sign and sign.kind is not Kind.OTHER) and is_vague(line.text):
+        return TALLY
     if line.flagged and (sign is None or Weight.WRAPPER < sign.weight < Weight.ERROR):
         if sign and sign.generic:
             return sign

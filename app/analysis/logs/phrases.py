@@ -14,6 +14,7 @@ class Marker(Enum):
     COMMAND_ENDED = (
         b'" exited with|" failed and exited|Error: The command exited|ERROR: script returned'
         b"|ERROR: Job failed|Exited with code exit|No output has been rec|job exceeded the max"
+        b"|marked build as failure"
     )
     GPU_IN_USE = (
         b"cuda:0|cuda:1|NVIDIA-SMI|: NVIDIA A|: NVIDIA H|: NVIDIA L|: NVIDIA Ge|: Tesla|CUDA error"
@@ -27,7 +28,7 @@ class Marker(Enum):
 RESULTS = (
     "FAILED|FAIL:|FAIL |FAIL]|FAILURE|ERROR |ERROR:|ERRORS|ERROR\x1b|RERUN|not ok |***Fail|***Exc"
     "|***Time|__ test|__ Test|stdout ----|● |✖ |Retrying| failing|Failures:|= PASSES|= short test"
-    "|= warnings s"
+    "|= warnings s|(fail) "
 ).encode()
 TROUBLE = (
     b"error:|error[|error]|error C|error LNK|error TS|error #|error   :|error\x1b",
@@ -41,6 +42,7 @@ TROUBLE = (
     b"|HIP error",
     b"_STATUS_|NCCL error|GPU Hang|access fault|illegal memory|misaligned|kernel image|Watchdog",
     b"ut of memory|oom-kill|bad_alloc|allocate memory|pace left on|quota exceeded|of resource",
+    b"nvidia-container-cli|CDI devices|No visible GPU|Free memory on|treated as error|..Failed",
     b"timed out|+ Timeout|Timeout (|took >|maximum execution|shutdown signal|was canceled",
     b"not found|No such file|ermission denied|not resolve|not find|Many Requests|Bad Gateway",
 )

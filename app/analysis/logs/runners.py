@@ -85,6 +85,7 @@ _PYTEST = (
     (Event.SKIPPED, r"^(?:SKIPPED|XFAIL|XPASS)\b"),
     (Event.WILL_RETRY, rf"^RERUN{_TIMING}"),
     (Event.HEADING, r"^_+ (?P<id>[^_ ].*?|_\w.*?) _+$"),
+    (Event.HEADING, r"^―+ (?P<id>.+?) ―+$"),
     (Event.ENDED, r"^(?:=+ )?(?:\d+ \w+, )*\d+ (?:failed|errors?)\b.* in [\d.]+ ?s"),
     (Event.ALL_PASSED, r"^(?:=+ )?\d+ passed\b.* in [\d.]+ ?s"),
     (Event.SECTION, r"^={3,} (?P<id>[A-Za-z][\w ()]+) ={3,}$"),
@@ -130,6 +131,7 @@ _GO = (
     (Event.PASSED, r"^ *--- PASS: (?P<id>\S+)"),
     (Event.SKIPPED, r"^ *--- SKIP: (?P<id>\S+)"),
     (Event.REPORTED, r"^ *--- FAIL: (?P<id>\S+)"),
+    (Event.REPORTED, r"^=== FAIL: \S+ (?P<id>Test\S+)"),
     (Event.PACKAGE, r"^(?:FAIL|ok)\s+(?P<id>\S+)\s+(?:[\d.]+s|\(cached\))"),
     (Event.INSIDE, r"^\t+(?P<id>Test\S+) \([\dhms.]+\)$"),
 )
@@ -162,7 +164,7 @@ _VITEST = (
 _PHPUNIT = ((Event.REPORTED, r"^\d+\) (?P<id>[\w\\]+::\w+(?: with data set (?:#\d+|\".*?\"))?)"),)
 _OTHERS = (
     # Minitest, ScalaTest, Ginkgo, xUnit.net, Pester, XCTest, ExUnit, dotnet test, Julia, testthat,
-    # Karma, TAP and Node.
+    # Karma, TAP, Node, Bun, Playwright and LLVM's lit.
     (Event.REPORTED, r"^(?P<id>[A-Z][\w:]*#test_.*?)(?: \[\S+\])?:$"),
     (Event.REPORTED, r"^ *- (?P<id>.+) \*\*\* FAILED \*\*\*"),
     (Event.LISTED, r"^ *\[(?:FAIL|Fail)\] (?P<id>.*\[It\] .+)$"),
@@ -177,7 +179,7 @@ _OTHERS = (
     (Event.REPORTED, r"^(?P<id>\S.*): (?:Test Failed|Error During Test) at "),
     (
         Event.REPORTED,
-        r"^[ ─-]*(?:\d+\. (?:Failure|Error): |(?:Failure|Error) \(.*\): )(?P<id>.+?)"
+        r"^[ ─-]*(?:\d+\. (?:Failure|Error): |(?:Failure|Error) \(.*\.[Rr]:.*\): )(?P<id>.+?)"
         r"(?: \(@.*|[ ─]*)$",
     ),
     (Event.REPORTED, r"^\w[\w ]* [\d.]+ \([^)]+\) (?P<id>[^:].*) FAILED$"),
@@ -185,6 +187,11 @@ _OTHERS = (
     (Event.REPORTED, r"^ *not ok \d+ (?:- )?(?P<id>.+)$"),
     (Event.REPORTED, r"^ *✖ (?P<id>.+) \([\d.]+ms\)$"),
     (Event.PASSED, r"^ *(?:(?:✓|✔|√) |ok \d+ (?:- )?)(?P<id>.+?)(?: \([\d.]+ ?m?s\))?$"),
+    (Event.LISTED, r"^\(fail\) (?P<id>.+?)(?: \[[\d.]+m?s\])?$"),
+    (Event.PASSED, r"^\(pass\) (?P<id>.+?)(?: \[[\d.]+m?s\])?$"),
+    (Event.REPORTED, r"^ +\d+\) (?P<id>(?:\[.+\] › )?\S+:\d+:\d+ › .+?)[ ─]*$"),
+    (Event.REPORTED, r"^\*+ TEST '(?P<id>.+ :: .+)' FAILED \*+$"),
+    (Event.PASSED, r"^PASS: (?P<id>.+ :: .+) \(\d+ of \d+\)$"),
     # Mocha, Jasmine and RSpec number their reports, under one of these titles.
     (Event.SECTION, r"^ *(?:\d+ (?P<id>failing)|Failures:)$"),
     (Event.HEADING, r"^ *\d+\) (?P<id>\S.*?):?$"),

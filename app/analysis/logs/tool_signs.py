@@ -1,7 +1,8 @@
 """What CI systems, runtimes and shells print when they fail, and the order of all signs."""
 
 from app.analysis.logs.build_signs import BUILDS, DISK_FULL, NETWORK, PLACE, SETUP
-from app.analysis.logs.false_signs import NOISE, TALLY, WRAPPERS
+from app.analysis.logs.check_signs import ADVISORY, CHECKS, DIFF, TYPE_ERROR
+from app.analysis.logs.false_signs import NOISE, STRICT, TALLY, WRAPPERS
 from app.analysis.logs.gpu_signs import GPU, GPU_CHECKS
 from app.analysis.logs.patterns import Table
 from app.analysis.logs.signs import Sign, Weight
@@ -86,7 +87,7 @@ _SANITIZERS = (
 ASSERTION = Sign(
     r"^\s*(?:[\w.]+\.)?(?:Assertion\w*Error|ComparisonFailure)\b|^\s*assert |^\s*Failed: |"
     rf"^\s*(?:{PLACE}|unknown file): (?:Failure|FAILED:)$|Assertion .* failed|Check failed: "
-    r"|^\s*assertion .*failed|^\s*Error: expect\(",
+    r"|^\s*assertion .*failed|^\s*Error: expect\(|: (?:FATAL )?ERROR: \w+\(.*\) is NOT correct",
     Weight.BUG,
     Kind.TEST,
     Fault.CODE,
@@ -97,6 +98,10 @@ _BUGS = Sign(
     r"|ZeroDivision|NotImplemented)Error(?::|$)",
     Weight.BUG,
     fault=Fault.CODE,
+)
+
+SIGNAL_STATUS = Sign(
+    r"(?:exit code|exit status|exited with):? 13[2469]\b", Weight.HINT, Kind.CRASH, generic=True
 )
 
 _CRASHES = (
@@ -117,7 +122,8 @@ _CRASHES = (
         r"SIGBUS|SIGILL|Bus error|Illegal instruction", Weight.EXCEPTION, Kind.CRASH, generic=True
     ),
     Sign(
-        r"SIGABRT|\bAborted\b|Abort trap|^Fatal Python error|worker '?gw\d+'? crashed|node down: ",
+        r"SIGABRT|\d Aborted\b|\bAborted(?: +\(core|$)|Abort trap|^Fatal Python error"
+        r"|worker '?gw\d+'? crashed|node down: ",
         Weight.COMPLAINT + 4,
         Kind.CRASH,
         generic=True,
@@ -133,9 +139,7 @@ _CRASHES = (
         ambiguous=True,
         generic=True,
     ),
-    Sign(
-        r"(?:exit code|exit status|exited with):? 13[2469]\b", Weight.HINT, Kind.CRASH, generic=True
-    ),
+    SIGNAL_STATUS,
 )
 
 EXCEPTION = Sign(
@@ -146,11 +150,17 @@ EXCEPTION = Sign(
     Weight.EXCEPTION,
 )
 
+_NO_TESTS = Sign(
+    r"^(?:=+ )?(?:no tests ran|\d+ deselected) in [\d.]+s|^No tests (?:were )?found|^NO TESTS RAN",
+    Weight.COMPLAINT,
+)
+
 _GENERAL = (
     # Green jobs fail to upload too, so this counts only if nothing else went wrong.
     Sign(
         r"(?i)^(?:failed|unable) to (?:upload|save|restore) ", Weight.LAST_WORDS - 8, generic=True
     ),
+    Sign(r"^Failed example:$", Weight.NAMED, Kind.TEST, Fault.CODE, follows=5, cascades=True),
     Sign(r"^\* What went wrong:", Weight.BUG, follows=4),
     Sign(r"^Failed to execute goal |^\s*(?:PHP )?(?:Parse|Fatal) error: ", Weight.NAMED),
     Sign(
@@ -166,9 +176,7 @@ _GENERAL = (
         Weight.ERROR,
         follows=2,
     ),
-    Sign(
-        r"^diff (?:--git|-\w+) ", Weight.ERROR, Kind.LINT, Fault.CODE, generic=True, cascades=True
-    ),
+    DIFF,
     Sign(
         r"(?i)(?:^|: )(?:no such file or directory|permission denied|unbound variable)",
         Weight.ERROR - 4,
@@ -204,7 +212,10 @@ SIGNS = Table(
         CANCELLED,
         DISK_FULL,
         *_SANITIZERS,
+        TYPE_ERROR,
         *BUILDS,
+        *CHECKS,
+        STRICT,
         *GPU_CHECKS,
         ASSERTION,
         _BUGS,
@@ -213,9 +224,13 @@ SIGNS = Table(
         NETWORK,
         *SETUP,
         *_CRASHES,
+        _NO_TESTS,
+        # No process exits with such a status.
+        Sign(r"(?i)failed with (?:HTTP )?status(?: code)?:? [45]\d\d\b", Weight.COMPLAINT + 4),
         TALLY,
         *WRAPPERS,
         EXCEPTION,
         *_GENERAL,
+        ADVISORY,
     )
 )

@@ -17,8 +17,13 @@ MAX_HEADLINE = 300
 MAX_EXCERPT_LINES = 30
 _MAX_EXCERPT_LINE = 500
 _MAX_TEST_NAME = 160
+# Enough to show where the run had got to.
+_MAX_PASSES = 2
 
 _LEAK_GROWTH = re.compile(r"was (\d{1,18}) and is now reported as (\d{1,18}) on device (\d+)")
+_PASS = re.compile(
+    r"^\s*(?:PASS(?:ED)?\b|ok\s|(?:\S+\.py )?[.sx]+ +\[ *\d+%\]$)|(?:\.\.\. ?ok|\.Passed|\bPASS)$"
+)
 _LONG_PATH = re.compile(
     r"(?<![\w:/.\\-])(?:[A-Z]:)?(?:[/\\][\w.+@~-]{1,80}){3,30}(?=(?:[/\\][\w.+@~-]+){3})"
 )
@@ -35,6 +40,8 @@ def headline(cause: Cause) -> str:
         before, after = (f"{stopped} in {test}: ", "") if stopped else ("", f" (in {test})")
     elif test and test not in message.text:
         before = f"{test}: " if message.text else f"{test} failed"
+    elif not test and cause.failures and cause.kind is Kind.TIMEOUT:
+        after = f" (after {_shortened(mask(cause.failures[0].case.id), _MAX_TEST_NAME)} failed)"
     if leak := _LEAK_GROWTH.search(message.text):
         before += f"leaked {int(leak[2]) - int(leak[1])} bytes on device {leak[3]}: "
     return before + _told(message, MAX_HEADLINE - len(before) - len(after)) + after
@@ -43,13 +50,15 @@ def headline(cause: Cause) -> str:
 def excerpt(cause: Cause) -> str:
     page = cause.page
     chosen: list[int] = []
-    for index in _by_importance(cause):
-        if (
-            index in chosen
-            or not 0 <= index < len(page.lines)
-            or not page.lines[index].shown.strip()
-        ):
+    own = cause.message.lines if cause.message else ()
+    passes = 0
+    for index in dict.fromkeys(_by_importance(cause)):
+        if not 0 <= index < len(page.lines) or not page.lines[index].shown.strip():
             continue
+        if index not in own and _tells_of_a_pass(page, index):
+            passes += 1
+            if passes > _MAX_PASSES:
+                continue
         if len(_rows(page, [*chosen, index])) <= MAX_EXCERPT_LINES:
             chosen.append(index)
     rows = _rows(page, chosen)
@@ -57,6 +66,10 @@ def excerpt(cause: Cause) -> str:
     masked = mask("\n".join(_shown(page, index) for index in rows)).split("\n")
     sign = cause.message.sign if cause.message else None
     return textwrap.dedent("\n".join(_around(row, sign, _MAX_EXCERPT_LINE) for row in masked))
+
+
+def _tells_of_a_pass(page: Page, index: int) -> bool:
+    return index in page.tests.passing or bool(_PASS.search(page.lines[index].text))
 
 
 def _no_cause(page: Page) -> str:

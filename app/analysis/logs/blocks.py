@@ -1,0 +1,95 @@
+"""What a line means only because of the lines around it: tracebacks, diffs and reports."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise, takewhile
+
+from app.analysis.logs.build_signs import RUSTC
+from app.analysis.logs.check_signs import DIFF, FINDING, STRICT_WARNING
+from app.analysis.logs.false_signs import STRICT
+from app.analysis.logs.lines import Line
+from app.analysis.logs.signs import Sign, Weight
+from app.analysis.logs.tool_signs import EXCEPTION
+
+_RAISED = re.compile(r"\s*(?:\w{1,60}\.){0,12}[A-Z][a-z]\w*(?:: |:?$)")
+_RUSTC = re.compile(r"error(?:\[E\d+\])?: ")
+_LABELLED = re.compile(r"(?!warning|note|help|info)[a-z-]{1,40}(?:\[[\w-]+\])?: ")
+_DOCS_WARNING = re.compile(r"(?:^|: )(?:WARNING|ERROR|CRITICAL)(?::| +-) ")
+_SWALLOWED = ("Exception ignored", "--- Logging error ---", "Error in atexit.")
+_MAX_BLOCK = 400
+
+
+def exceptions(lines: Sequence[Line]) -> set[int]:
+    """The lines that end a Python traceback, whatever the class is called."""
+    found = set()
+    depth = None
+    for index, line in enumerate(lines):
+        text = line.text
+        if 'File "' in text and text.lstrip().startswith('File "'):
+            depth = text.index("F")
+        elif depth is not None and text[:depth].strip():
+            if _RAISED.match(text):
+                found.add(index)
+            depth = None
+    return found
+
+
+def revise(lines: Sequence[Line], signs: dict[int, Sign], raised: set[int]) -> None:
+    """Correct the signs that were given to each line on its own. A repository's own stay."""
+    own = {index: sign for index, sign in signs.items() if sign.weight >= Weight.CUSTOM}
+    for index in raised:
+        sign = signs.get(index)
+        if sign is None or (Weight.WRAPPER < sign.weight <= Weight.ERROR and not sign.generic):
+            signs[index] = EXCEPTION
+    signs.update(_told_by_next_line(lines))
+    strict = max((index for index, sign in signs.items() if sign is STRICT), default=0)
+    for index in range(strict):
+        if _DOCS_WARNING.search(lines[index].text):
+            signs[index] = STRICT_WARNING
+    for index in _quoted_by_diffs(lines):
+        if index in signs and signs[index].weight > Weight.WRAPPER and not signs[index].always:
+            del signs[index]
+    signs.update(own)
+
+
+def outlived(lines: Sequence[Line], raised: set[int]) -> set[int]:
+    """Lines that the program or the script says did not stop it."""
+    found: set[int] = set()
+    for index, line in enumerate(lines):
+        below = range(index, min(len(lines), index + _MAX_BLOCK))
+        if line.text.startswith(_SWALLOWED):
+            found.update(next(([at] for at in below if at in raised), ()))
+        elif line.text == "+ true":
+            above = range(index - 1, max(-1, index - _MAX_BLOCK), -1)
+            found.update(takewhile(lambda at: not lines[at].text.startswith("+"), above))
+        elif line.text == "All changes made by hooks:":
+            found.update(range(index, len(lines)))
+    return found
+
+
+def _told_by_next_line(lines: Sequence[Line]) -> Iterator[tuple[int, Sign]]:
+    for index, (line, below) in enumerate(pairwise(lines)):
+        if "--> " in below.text and below.text.lstrip().startswith("--> "):
+            # Only the arrow tells rustc's `error:`, and that of tools in its style, from any other.
+            if _RUSTC.match(line.text):
+                yield index, RUSTC
+            elif _LABELLED.match(line.text):
+                yield index, FINDING
+        elif below.text.startswith("+++ ") and line.text.startswith("--- "):
+            is_announced = any(x.text.startswith("diff ") for x in lines[max(0, index - 3) : index])
+            if not is_announced:
+                yield index, DIFF
+
+
+def _quoted_by_diffs(lines: Sequence[Line]) -> Iterator[int]:
+    """Source that a diff quotes may hold any words. A hunk's header says how long it is."""
+    left = 0
+    for index, line in enumerate(lines):
+        text = line.text
+        if text.startswith("@@ -") and (sizes := re.match(r"@@ -\d+,(\d{1,6}) ", text)):
+            left = int(sizes[1])
+        elif left and text[:1] in " -+" and not line.flagged:
+            left -= not text.startswith("+")
+            yield index
+        else:
+            left = 0

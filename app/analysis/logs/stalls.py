@@ -1,0 +1,26 @@
+"""Where pytest was when it was stopped, if it had not been naming each test as it started."""
+
+import re
+
+from app.analysis.logs.outcomes import Case
+from app.analysis.logs.page import Page
+from app.analysis.logs.runners import OTHER, PYTEST
+
+_TEST_FRAME = re.compile(r'\s*File "[^"]+", line \d+, in (test\w+)$')
+_PROGRESS = re.compile(r"(?:(\S+\.py)(?: |$))?[.sxXFER]*(?: +\[ *\d+%\])?$")
+_REACH = 300
+
+
+def stalled_at(page: Page, index: int) -> Case | None:
+    """The test in pytest-timeout's dump of stacks, or else the file that was being run."""
+    above = [line.text for line in page.lines[max(0, index - _REACH) : index]]
+    if page.lines[index].text.startswith("+++"):
+        frames = (_TEST_FRAME.match(text) for text in reversed(above))
+        return next((Case(frame[1], OTHER) for frame in frames if frame), None)
+    for text in reversed(above):
+        progress = _PROGRESS.match(text)
+        if progress is None or text.endswith("[100%]"):
+            return None
+        if progress[1]:
+            return Case(progress[1], PYTEST) if text != progress[1] or "test" in text else None
+    return None

@@ -1,0 +1,31 @@
+"""Tells a line that only says that something failed from one that says what."""
+
+import re
+
+_WORD = re.compile(r"[^\s:;,!()\[\]]+")
+_VAGUE = frozenset(
+    """
+    a an the some one or more all any and of in on at to with while during due for is are was were
+    has have had did not there these this it please fix see above below them again
+    error errors failed failure failures failing fail fails problem problems issue issues fatal
+    warning warnings found detected occurred encountered emitted reported finished completed done
+    exiting exit aborting stopping running run execute executing execution pass passed successful
+    build builds compile compilation compiling test tests testing check checks lint linting
+    validation verification script scripts step steps job jobs task tasks process command code
+    status result results suite pipeline ci
+    """.split()  # noqa: SIM905
+)
+# In a whole sentence of such words, the name of the tool adds nothing.
+_SENTENCE = 5
+
+
+def is_vague(text: str) -> bool:
+    """Such as "Some checks failed." One that ends with a colon announces its reason."""
+    if len(text) > 100 or text.endswith(":"):
+        return False
+    words = [word.strip(".*=-'\"") for word in _WORD.findall(text)]
+    words = [word for word in words if any(map(str.isalpha, word))]
+    telling = [word for word in words if word.lower() not in _VAGUE]
+    if len(telling) == 1 and len(words) > _SENTENCE:
+        return telling[0].isalpha() and telling[0].islower()
+    return len(words) > 1 and not telling
