@@ -58,12 +58,14 @@ def outlived(lines: Sequence[Line], raised: set[int]) -> set[int]:
     for index, line in enumerate(lines):
         below = range(index, min(len(lines), index + _MAX_BLOCK))
         if line.text.startswith(_SWALLOWED):
-            found.update(next(([at] for at in below if at in raised), ()))
+            if any("Traceback (most" in each.text for each in lines[index + 1 : index + 3]):
+                found.update(next(([at] for at in below if at in raised), ()))
         elif line.text == "+ true":
             above = range(index - 1, max(-1, index - _MAX_BLOCK), -1)
             found.update(takewhile(lambda at: not lines[at].text.startswith("+"), above))
         elif line.text == "All changes made by hooks:":
             found.update(range(index, len(lines)))
+            break
     return found
 
 

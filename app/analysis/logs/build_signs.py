@@ -15,7 +15,7 @@ RUSTC = _compile(r"^\s*error\[E\d+\]: ", follows=1)
 BUILDS = (
     Sign(r"^\[(?:WARNING|WARN|warn)\] .*\.(?:java|scala|kt):", Weight.LAST_WORDS, cascades=True),
     _compile(rf"{PLACE} ?[:-] ?(?:fatal |catastrophic |Fatal )?[Ee]rror:?(?: \[[\w-]+\])?$", 2),
-    _compile(rf"{PLACE} ?[:-] ?(?:fatal |catastrophic )?error(?: [A-Z#]+[\d-]+D?)?: "),
+    _compile(rf"{PLACE} ?[:-] ?(?:fatal |catastrophic )?[Ee]rror(?: [A-Z#]+[\d-]+D?)?: "),
     RUSTC,
     _compile(r"^\s*(?:ptxas|nvlink|nvcc|fatbinary)\b.*(?:error|fatal) *: "),
     _compile(
@@ -26,6 +26,7 @@ BUILDS = (
     _compile(r"\.(?:java|scala|kt):\[\d+,\d+\] |^e: \S+\.kts?\b|❌ +\S+:\d+:\d+: "),
     _compile(r"^\s*\S+\.go:\d+:\d+: |^ERROR in \S|Unable to compile", 1, Weight.EXCEPTION),
     _compile(r"^\s*\S+\.(?:pyx|pxd|pxi):\d+:\d+: [A-Z'][^\d]"),
+    _compile(r"^Type error: |^Module not found: | : error [A-Z]+\d+: ", weight=Weight.SERIOUS),
     _compile(r"^\s*CMake Error\b", follows=4, weight=Weight.SERIOUS),
     _compile(
         r"configure: error: |meson\.build:\d+:\d+: ERROR|^! \w+.*(?:Error|\.$)", 0, Weight.BUG
@@ -74,7 +75,8 @@ SETUP = (
         r"|Unable to locate package|has no installation candidate|nothing provides "
         r"|No matching version"
         r"|manifest (?:for \S+ not found|unknown)|pull access denied|Could not resolve dependencies"
-        r"|^E: Failed to fetch|Could not find gem|failed to select a version",
+        r"|^E: Failed to fetch|Could not find gem|failed to select a version"
+        r"|^\s*ERR_PNPM_(?:OUTDATED|NO_|FETCH|LOCKFILE|UNSUPPORTED)",
         Weight.EXCEPTION,
         Kind.SETUP,
         cascades=True,

@@ -62,7 +62,7 @@ def find_cause(page: Page, *, failed: bool) -> Cause:
         first = leading(page, failures, clues)
         return Cause(page, first.error, first.case, failures=failures, followed=followed)
     failed = failed or _admits_failure(page)
-    if best and page.score(best, page.end) >= _least_score(page, failed=failed):
+    if best and page.score(best, page.end) >= _least_score(page, best, failed=failed):
         message: Message | None = message_at(page, _behind(page, best, clues))
     else:
         message = last_words(page) if failed else None
@@ -87,9 +87,10 @@ def _admits_failure(page: Page) -> bool:
     return any(line.flagged or line.text.startswith("+ exit") for line in ending)
 
 
-def _least_score(page: Page, *, failed: bool) -> int:
+def _least_score(page: Page, best: Clue, *, failed: bool) -> int:
     """What a sign has to score to be a better guess than the step's last words."""
-    if any(page.signs.get(index) is TALLY for index in range(page.end - 5, len(page.lines))):
+    ending = range(page.end - 5, len(page.lines))
+    if best.sign.fault is not Fault.MACHINE and any(page.signs.get(at) is TALLY for at in ending):
         return Weight.WRAPPER
     return Weight.LAST_WORDS if failed else _LEAST_UNPROMPTED_SCORE
 

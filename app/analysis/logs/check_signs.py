@@ -1,5 +1,7 @@
 """What linters, formatters, documentation builders and audits print when they find something."""
 
+from dataclasses import replace
+
 from app.analysis.logs.signs import Sign, Weight
 from app.model.diagnosis import Fault, Kind
 
@@ -15,7 +17,8 @@ STRICT_WARNING = _lint("", Weight.NAMED)
 DIFF = Sign(
     r"^diff (?:--git|-\w+) ", Weight.ERROR, Kind.LINT, Fault.CODE, generic=True, cascades=True
 )
-FAILED_HOOK = _lint(r"\.{5,}Failed$", Weight.ERROR + 2, follows=4)
+# A hook that rewrites files may not say which, so two failures can look the same.
+FAILED_HOOK = replace(_lint(r"\.{5,}Failed$", Weight.ERROR + 2, follows=4), generic=True)
 # Tried before compilers' errors, which it resembles.
 TYPE_ERROR = _lint(r"^\s*\S+\.pyi?:\d+(?::\d+)?(?::| -) error: ", Weight.SERIOUS)
 
@@ -51,5 +54,6 @@ ADVISORY = Sign(
     r"\b(?:GHSA(?:-\w{4}){3}|(?:CVE|PYSEC|RUSTSEC)-\d{4}-\d+)\b"
     r"|^│ (?:critical|high|moderate|low) +│",
     Weight.HINT + 4,
+    generic=True,
     cascades=True,
 )

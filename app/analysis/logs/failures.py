@@ -20,6 +20,7 @@ _CAPTURED = re.compile(r"-+ (?:Captured|live log) ")
 _ASKS_FOR_GPU = re.compile(r"(?i)is_available|device_?count|(?:cuda|hip|nccl)_?Success")
 _ASKS_FOR_EXIT = re.compile(r"(?i)return_?code|exit_?(?:code|status)")
 _BUILDS_CODE = re.compile(r"(?i)error building|compil(?:ation|e|ing)|ninja|nvcc")
+_END_OF_STEP = "##[error]Process completed"
 _GPU_KINDS = (Kind.GPU, Kind.OUT_OF_MEMORY, Kind.LEAK)
 
 _TEST_TIMEOUT = Sign("", Weight.CERTAIN, Kind.TIMEOUT, generic=True)
@@ -112,6 +113,8 @@ def _reported(page: Page, case: Case, told: list[int]) -> Message | None:
 
 
 def _end_of_traceback(page: Page, told: list[int]) -> Message | None:
+    # A report that is cut off runs on into the line that ends the step.
+    told = [index for index in told if _END_OF_STEP not in page.lines[index].shown]
     marked = [index for index in told if page.lines[index].flagged]
     raised = [index for index in marked or told if _is_raised(page, index)]
     # A doctest has no exception, and ends with its place.

@@ -20,7 +20,7 @@ NOISE = tuple(
         r"Unable to register cu\w+ factory|kernel errors might be asynchronously"
         r"|TORCH_USE_CUDA_DSA",
         r"^Search for `\w+' in|^[\w -]+ (?:errors|failures|timeouts)[ :]+0$",
-        r"^[\w ()/+-]+   +\d+$|^[\w ()-]+  +0$|^(?:ERROR: )?usage: \S+ \[",
+        r"^\w[\w ()/+-]*   +\d+$|^[\w ()-]+  +0$|^(?:ERROR: )?usage: \S+ \[",
         r"Error response from daemon: (?:conflict: unable|invalid filter|removal of)",
         # The statistics of sccache.
         r"^(?:Cache|Average|Compil\w+|Version|Base|Use|Max|Non-cacheable)\b[\w ()/+?-]*   +\S"

@@ -79,7 +79,7 @@ COLLECTIVE_ERROR = _either(
 
 GPU = (
     # TensorFlow and XLA say this on every host without a GPU, and go on.
-    _machine(r"\] failed call to cuInit: .*NO_DEVICE", _FIX_HOST, Weight.LAST_WORDS - 8),
+    _either(r"\] failed call to cuInit: .*NO_DEVICE", _FIX_HOST, Weight.LAST_WORDS - 8),
     _machine(
         r"(?i)uncorrectable (?:ECC|NVLink)(?: \w+)? error|(?:ECC|NVLink)_?Uncorrectable"
         r"|double.bit ECC error|uncorrectable hardware error|uncontained ECC",

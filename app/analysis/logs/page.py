@@ -52,7 +52,12 @@ class Page:
         }
         self.raised = blocks.exceptions(self.lines)
         blocks.revise(self.lines, self.signs, self.raised)
-        self.survived = self.tests.survived | blocks.outlived(self.lines, self.raised)
+        # A broken GPU stays broken, though the command that met it was allowed to fail.
+        self.survived = self.tests.survived | {
+            index
+            for index in blocks.outlived(self.lines, self.raised)
+            if not self.signs.get(index, UNREMARKABLE).poisons
+        }
         self.end = self._end_of_work()
 
     def clues(self, indexes: Iterable[int]) -> list[Clue]:

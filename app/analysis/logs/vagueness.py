@@ -23,7 +23,7 @@ def is_vague(text: str) -> bool:
     """Such as "Some checks failed." One that ends with a colon announces its reason."""
     if len(text) > 100 or text.endswith(":"):
         return False
-    words = [word.strip(".*=-'\"") for word in _WORD.findall(text)]
+    words: list[str] = [word.strip(".*=-'\"") for word in _WORD.findall(text)]
     words = [word for word in words if any(map(str.isalpha, word))]
     telling = [word for word in words if word.lower() not in _VAGUE]
     if len(telling) == 1 and len(words) > _SENTENCE:

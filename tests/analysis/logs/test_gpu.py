@@ -10,6 +10,9 @@ MACHINE = [
     "RuntimeError: No CUDA GPUs are available",
     "RuntimeError: Error 802: system not yet initialized",
     "Unable to open /dev/kfd read-write: No such file or directory",
+    "nvidia-container-cli: initialization error: driver error: timed out",
+    "docker: Error response from daemon: unresolvable CDI devices nvidia.com/gpu=all",
+    "RuntimeError: Unable to initialize backend 'cuda': No visible GPU devices.",
     *(f"{XID}{number}, pid=7, name=python" for number in (48, 64, 74, 79, 119, 120)),
     f"{XID}149, NETIR_LINK_EVT Fatal XC0 i0 Link 03",
 ]
@@ -31,6 +34,7 @@ EITHER = [
     "RuntimeError: CUDA error: CUDA-capable device(s) is/are busy or unavailable",
     "[Rank 1] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=4)",
     "torch.distributed.DistBackendError: NCCL error in: comm.cpp:7, unhandled system error",
+    "ValueError: Free memory on device (3/80 GiB) on startup is less than desired",
     "##[error]The runner has received a shutdown signal.",
     f"{XID}45, pid=7, name=python",
     f"{XID}145, RLW_RXPIPE Nonfatal XC0 i0 Link 03",
