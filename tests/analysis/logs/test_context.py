@@ -133,7 +133,7 @@ def test_last_words_leave_out_routine_progress(explain_step):
 @pytest.mark.parametrize(
     ("output", "words"),
     [
-        ('  File "t.py", line 5, in test_hangs\n    wait()\n+++++ Timeout', "in test_hangs"),
+        ('  File "t.py", line 5, in test_hangs\n    wait()\n+++++ Timeout +++', "in test_hangs"),
         ("test_a.py .. [ 10%]\ntest_b.py ..\n##[error]The operation was canceled.", "test_b.py"),
         (
             "FAILED t.py::a - assert 0\n1 failed in 1s\n##[error]The operation was canceled.",
