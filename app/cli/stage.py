@@ -20,7 +20,7 @@ from app.server.settings import Settings
 from app.server.worker import Timing
 from app.store import deliveries, queue
 
-BRISK = Timing(poll=0.03, shutdown=2)
+BRISK = Timing(poll=0.05, shutdown=2)
 SETTLE_SECONDS = 90
 
 

@@ -1,5 +1,6 @@
 """Connections, and turning rows into model values."""
 
+import select
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import fields
@@ -12,6 +13,7 @@ import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 CONNECT_TIMEOUT_SECONDS = 5
+_LOCK = sa.text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
 
 Connection = AsyncConnection
 T = TypeVar("T")
@@ -25,10 +27,10 @@ class Database:
             async_creator=self.connect,
             pool_size=8,
             max_overflow=16,
-            pool_pre_ping=True,
             hide_parameters=True,
             json_deserializer=orjson.loads,
         )
+        sa.event.listen(self._engine.sync_engine, "checkout", _replace_if_dead)
 
     async def connect(self, autocommit: bool = False) -> psycopg.AsyncConnection[Any]:
         """A driver connection of the caller's own. libpq reads the URL, so all its forms work."""
@@ -59,6 +61,15 @@ class Database:
         await self._engine.dispose()
 
 
+def _replace_if_dead(pooled: Any, *_: object) -> None:
+    """A server has nothing to say to an idle connection but goodbye. This spares a ping."""
+    driver, watch = pooled.driver_connection, select.poll()
+    if not driver.closed:
+        watch.register(driver.fileno(), select.POLLIN)
+    if driver.closed or watch.poll(0):
+        raise sa.exc.DisconnectionError
+
+
 def is_outage(error: BaseException) -> bool:
     """Whether it may pass by itself, whatever the data was."""
     cause = getattr(error, "orig", error)
@@ -71,9 +82,7 @@ def is_outage(error: BaseException) -> bool:
 
 async def lock(connection: Connection, name: str) -> None:
     """Wait for a named lock, and hold it until the transaction ends."""
-    await connection.execute(
-        sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtextextended(name, 0)))
-    )
+    await connection.execute(_LOCK, {"name": name})
 
 
 def from_json(table: sa.Table) -> sa.SelectBase:

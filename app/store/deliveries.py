@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 import psycopg
@@ -51,6 +52,11 @@ async def add(driver: psycopg.AsyncConnection[Any], batch: Sequence[Delivery]) -
 
 
 async def oldest_pending(connection: Connection, most: int, most_bytes: int) -> list[Delivery]:
+    return await load_all(connection, Delivery, _oldest_pending(most, most_bytes))
+
+
+@cache
+def _oldest_pending(most: int, most_bytes: int) -> sa.Executable:
     size = sa.func.octet_length(deliveries.c.body)
     oldest = (
         sa.select(deliveries, size.label("size"))
@@ -61,8 +67,7 @@ async def oldest_pending(connection: Connection, most: int, most_bytes: int) -> 
     )
     before = sa.func.sum(oldest.c.size).over(order_by=oldest.c.sequence) - oldest.c.size
     sized = sa.select(oldest, before.label("before")).subquery()
-    query = sa.select(sized.c.id, sized.c.event, sized.c.body).where(sized.c.before < most_bytes)
-    return await load_all(connection, Delivery, query)
+    return sa.select(sized.c.id, sized.c.event, sized.c.body).where(sized.c.before < most_bytes)
 
 
 def _among(ids: Collection[str]) -> sa.ColumnElement[bool]:

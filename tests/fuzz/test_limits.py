@@ -72,6 +72,7 @@ PAST_THE_LIMIT = {
     },
     "yaml values": ("settings", lambda: b"- a\n" * 60_000, "20,000"),
 }
+SLOW = ("log size", "files of a report")
 
 
 def cap():
@@ -94,6 +95,8 @@ def capped():
 
 
 @pytest.mark.xdist_group("limits")
-@pytest.mark.parametrize("limit", PAST_THE_LIMIT)
+@pytest.mark.parametrize(
+    "limit", [pytest.param(it, marks=[pytest.mark.long] * (it in SLOW)) for it in PAST_THE_LIMIT]
+)
 def test_refusal_names_the_limit(capped, limit):
     assert PAST_THE_LIMIT[limit][2] in capped.submit(outcome_of, limit).result()

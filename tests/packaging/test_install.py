@@ -41,6 +41,7 @@ def demo(venv, package, *options):
     return done.stdout
 
 
+@pytest.mark.long
 def test_git_url_plays_the_stack_story(venv, source):
     printed = demo(venv, as_git_url(source), "--story", "stack")
 

@@ -127,9 +127,10 @@ async def test_expired_token_and_rate_limit_only_delay_the_comment(repo, bot):
     assert "1 new failure" in says(pull)
 
 
-async def test_five_hundred_failing_jobs_fit_and_say_what_is_left_out(make_repo, bot):
+@pytest.mark.parametrize("count", [110, pytest.param(500, marks=pytest.mark.long)])
+async def test_many_failing_jobs_fit_and_say_what_is_left_out(make_repo, bot, count):
     actions = bot.hub.actions = ScriptedActions(bot.hub)
-    jobs = [JobSpec(f"job {n} {'x' * 100}", "pytest", HOSTED) for n in range(500)]
+    jobs = [JobSpec(f"job {n} {'x' * 100}", "pytest", HOSTED) for n in range(count)]
     repo = await make_repo(Workflow("Wide", tuple(jobs), on=("pull_request",)))
     bot.hub.events -= {"workflow_job", "check_run"}  # The end of the run brings all its jobs.
     pull = repo.open_pull({"n": "1"})
@@ -140,8 +141,8 @@ async def test_five_hundred_failing_jobs_fit_and_say_what_is_left_out(make_repo,
     await bot.settle()
 
     shown = len(re.findall(r"^- \[job ", pull.only_comment().body, re.MULTILINE))
-    assert "0 passed, 500 failed" in says(pull)
-    assert f"Left out for length: {500 - shown} more jobs" in says(pull)
+    assert f"0 passed, {count} failed" in says(pull)
+    assert f"Left out for length: {count - shown} more jobs" in says(pull)
     assert shown > 10
     assert len(pull.only_comment().body.encode()) <= 65_536
 

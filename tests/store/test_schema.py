@@ -42,3 +42,11 @@ def test_newer_schema_is_refused(database_url):
 
     with pytest.raises(BadInput, match="a newer warpwatch wrote"):
         migrate(database_url)
+
+
+async def test_connections_that_the_server_ended_are_replaced(database, database_url):
+    others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    for _ in range(2):
+        async with database.exclusive("a"), database.exclusive("b"):
+            pass
+        assert (True,) in rows(database_url, f"SELECT pg_terminate_backend(pid, 5000) {others}")
