@@ -75,9 +75,9 @@ def _among(ids: Collection[str]) -> sa.ColumnElement[bool]:
 
 
 async def finish(connection: Connection, ids: Collection[str], error: str | None = None) -> None:
-    state = DONE if error is None else FAILED
-    update = deliveries.update().where(_among(ids))
-    await connection.execute(update.values(state=state, error=error))
+    """Once processed, only the id is needed, to know a repeat. Bodies would fill the disk."""
+    outcome = {"state": DONE, "body": b""} if error is None else {"state": FAILED, "error": error}
+    await connection.execute(deliveries.update().where(_among(ids)).values(outcome))
 
 
 async def failed(connection: Connection, most: int) -> list[Failure]:

@@ -51,6 +51,7 @@ async def test_delivery_is_committed_before_its_answer_and_a_repeat_changes_noth
 
     assert await asyncio.gather(*map(post, "abcabcd")) == [(202, 1)] * 7
     assert await processed(web) == DeliveryCounts(stored=4, pending=0, failed=0)
+    assert set(rows(database_url, "SELECT body FROM deliveries")) == {(b"",)}
     await post("a")
     assert await drain(web.services) == 0
 

@@ -212,6 +212,11 @@ async def test_runner_is_quarantined_on_two_authors_evidence_and_released_by_com
     ]
     assert "a100-01 has had 3 machine faults in 24 hours. It is quarantined" in says(pull)
 
+    repo.runner("a100-02").labels.remove("a100")
+    pull.say("@bot quarantine a100-02")
+    await bot.settle()
+    assert "a100-02 does not have the label a100" in answer(pull)
+
     pull.say("@bot release a100-01")
     await bot.settle()
     assert "a100" in sick.labels

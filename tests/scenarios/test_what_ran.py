@@ -3,7 +3,9 @@
 import json
 import shlex
 
+from app.github.payloads import LONG_AGO
 from app.sandbox.workflows import ECC_ERROR, JobSpec, Runner, Workflow
+from app.store import test_results
 from tests.support.inputs import ROOT
 from tests.support.reports import junit
 from tests.support.stage import (
@@ -141,3 +143,15 @@ async def test_flaky_test_gets_one_issue_which_closes_when_it_is_steady(make_rep
         repo.push({"n": f"steady {n}", "junit.xml": junit(test_pad="passed")})
     await bot.settle()
     assert [each.open for each in repo.state.issues.values()] == [False]
+
+
+async def test_test_that_a_bad_gpu_took_down_has_no_record_of_flaking(make_repo, bot):
+    crash = failing("test_pad", error=f"RuntimeError: {ECC_ERROR}")
+    files = {"junit.xml": junit(test_pad="flaky"), script(REPORTING.jobs[0].name): crash}
+    repo = await make_repo(REPORTING, files=files)
+    repo.push({script(REPORTING.jobs[0].name): None})
+    await bot.settle()
+
+    async with bot.services.database.transaction() as connection:
+        (record,) = await test_results.records(connection, repo.state.id, "main", LONG_AGO)
+    assert record.flaky == 1
