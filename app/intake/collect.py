@@ -28,6 +28,8 @@ async def collect_run(repo: Repo, task: CollectRun) -> None:
         run = await results.newest_attempt(connection, task.run_id)
         if run is None or (run.id, run.attempt) in await results.collected(connection, [run.id]):
             return
+        if run.status != Status.DONE and await results.has_running_job(connection, run):
+            return  # Its end brings us back.
         jobs = await results.jobs_of(connection, run)
     finished = run.status == Status.DONE
     if finished:

@@ -26,6 +26,7 @@ log = structlog.get_logger()
 
 PLACES = {queue.FAST_LANE: 8, queue.SLOW_LANE: 2}
 UNATTENDED_FOR_ROUNDS = 4
+SMALL_BATCH = 100
 PERIODS = {
     tasks.Summarise(): timedelta(minutes=1),
     tasks.Sweep(): timedelta(minutes=1),
@@ -75,7 +76,8 @@ class Worker:
 
     async def _drain(self) -> None:
         while True:
-            if not await drain(self._services):
+            # A batch costs much the same whatever its size, so a trickle is left to gather.
+            if await drain(self._services) < SMALL_BATCH:
                 await asyncio.sleep(self._timing.poll)
 
     async def _work(self) -> None:

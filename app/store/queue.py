@@ -31,7 +31,7 @@ COALESCED = Pace(0, timedelta(seconds=15))  # progress: many events share one ed
 BACKGROUND = Pace(-10)
 HOURLY = Pace(-10, timedelta(hours=1))
 
-PROGRESS_TASKS_A_SECOND = 5
+PROGRESS_TASKS_A_SECOND = 3
 LONGEST_COALESCING = timedelta(minutes=2)
 FAIR_SHARE = 25
 _SET_BACK = 1000

@@ -8,7 +8,7 @@ from datetime import datetime
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
-from app.model.ci import BRANCH_EVENTS, Check, Job, Run
+from app.model.ci import BRANCH_EVENTS, Check, Job, Run, Status
 from app.model.diagnosis import Fault
 from app.model.evidence import Execution, Finding, Reported
 from app.model.search import words_of
@@ -36,6 +36,12 @@ async def jobs_of(connection: Connection, run: Run) -> list[Job]:
     """Of all its attempts."""
     query = jobs.select().where(jobs.c.repo_id == run.repo_id, jobs.c.head_sha == run.head_sha)
     return await load_all(connection, Job, query.where(jobs.c.run_id == run.id).order_by(jobs.c.id))
+
+
+async def has_running_job(connection: Connection, run: Run) -> bool:
+    of_run = jobs.c.repo_id == run.repo_id, jobs.c.head_sha == run.head_sha, jobs.c.run_id == run.id
+    running = sa.exists().where(*of_run, jobs.c.status == Status.RUNNING)
+    return bool(await connection.scalar(sa.select(running)))
 
 
 async def runs_on(connection: Connection, repo_id: int, sha: str) -> list[Run]:

@@ -1,4 +1,5 @@
 import secrets
+from bisect import bisect
 from datetime import timedelta
 from typing import Any
 
@@ -55,7 +56,8 @@ def deliveries(call: Call) -> Any:
         }
 
     since = call.hub.clock.now() - timedelta(days=3)
-    return call.page([it for it in reversed(call.hub.courier.attempts) if it.at > since], show)
+    attempts = call.hub.courier.attempts
+    return call.page(attempts[bisect(attempts, since, key=lambda it: it.at) :][::-1], show)
 
 
 @route("POST", "/app/hook/deliveries/{id:int}/attempts", AS_THE_APP, 202)
