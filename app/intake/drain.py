@@ -16,7 +16,7 @@ from app.store.deliveries import Delivery
 log = structlog.get_logger()
 
 BATCH = 1000
-BATCH_BYTES = 8 * 2**20
+BATCH_BYTES = 2**20  # Reading more at once would hold up the webhooks of the same process.
 
 
 async def drain(services: Services) -> int:

@@ -26,7 +26,7 @@ log = structlog.get_logger()
 
 PLACES = {queue.FAST_LANE: 8, queue.SLOW_LANE: 2}
 UNATTENDED_FOR_ROUNDS = 4
-SMALL_BATCH = 100
+SMALL_BATCH = 60
 PERIODS = {
     tasks.Summarise(): timedelta(minutes=1),
     tasks.Sweep(): timedelta(minutes=1),
