@@ -12,3 +12,8 @@ pytest.register_assert_rewrite(*pytest_plugins)
 def pytest_asyncio_loop_factories():
     """The loop that the service runs on."""
     return {"uvloop": uvloop.new_event_loop}
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time, and parallel workers must agree on every test's id."""
+    return argname if isinstance(val, bytes) else None
