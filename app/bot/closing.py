@@ -15,7 +15,7 @@ async def has_just_ended(repo: Repo, pull: PullRequest) -> bool:
 
     It gets one when it closes, and another if it later turns out to have landed or is reverted.
     """
-    async with repo.database.transaction() as connection:
+    async with repo.database.reading() as connection:
         reverted_by = await reverts.of(connection, pull)
         ending = reverted_by or await landings.commit_of(connection, pull) or UNMERGED
         return (await housekeeping.get(connection, repo.id, pull.number)).ended_as != ending
@@ -25,7 +25,7 @@ async def handle_ending(repo: Repo, evaluation: Evaluation) -> None:
     """Publish the final verdict, add the merged label and delete the branches, once."""
     pull = evaluation.pull
     ending = None if pull.open else evaluation.reverted_by or evaluation.landed_as or UNMERGED
-    async with repo.database.transaction() as connection:
+    async with repo.database.reading() as connection:
         if (await housekeeping.get(connection, repo.id, pull.number)).ended_as == ending:
             return
     if ending:

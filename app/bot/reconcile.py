@@ -21,6 +21,7 @@ from app.rules.triage.progress import expects_results
 from app.runtime.context import Repo
 from app.store import commands, facts, pulls, queue
 from app.store.pages import verdicts
+from app.store.pulls import PullState
 
 # While a command is pending, in case nothing else happens.
 COMMAND_POLL = timedelta(minutes=1)
@@ -28,14 +29,15 @@ COMMAND_POLL = timedelta(minutes=1)
 
 async def reconcile(repo: Repo, task: Reconcile) -> None:
     """Run a pull request's commands and reruns, then update its comment, checks and labels."""
-    async with repo.database.transaction() as connection:
+    async with repo.database.reading() as connection:
         unfinished = await commands.unfinished(connection, repo.id, task.number)
+        state = await pulls.state(connection, repo.id, task.number)
     new_comments = [comment for comment, progress in unfinished if progress is None]
-    pull = await _current_pull(repo, task.number, force=bool(new_comments))
+    pull = await _current_pull(repo, task.number, state, force=bool(new_comments))
     if pull is None or not (pull.open or unfinished or await has_just_ended(repo, pull)):
         return await _stop_reevaluating(repo, task.number)
-    if await _must_sync_first(repo, pull):
-        return None
+    if pull.open and state.outdated:  # Results may have been missed. The sync queues this again.
+        return await repo.queue(SyncCommit(repo.id, pull.head_sha))
     await cla.update_signatures(repo, pull, new_comments)
     await find_fork_point(repo, pull)
     evaluation = await evaluate(repo, pull)
@@ -76,7 +78,8 @@ async def reconcile_in_shadow_mode(repo: Repo, task: Reconcile) -> None:
         # Left open, these commands would all be obeyed on the day that shadow mode ends.
         for comment, _ in await commands.unfinished(connection, repo.id, task.number):
             await commands.record(connection, comment, Progress(), done=True)
-    pull = await _current_pull(repo, task.number)
+        state = await pulls.state(connection, repo.id, task.number)
+    pull = await _current_pull(repo, task.number, state)
     if pull is None or not pull.open:
         return await _stop_reevaluating(repo, task.number)
     await cla.read_contributors(repo, pull, again=False)
@@ -88,10 +91,11 @@ async def reconcile_in_shadow_mode(repo: Repo, task: Reconcile) -> None:
     return await _plan_next_evaluation(repo, evaluation, command_pending=False, due=[])
 
 
-async def _current_pull(repo: Repo, number: int, force: bool = False) -> PullRequest | None:
+async def _current_pull(
+    repo: Repo, number: int, state: PullState, force: bool = False
+) -> PullRequest | None:
     """Return the pull request, read again from GitHub after an event or when `force` is set."""
-    async with repo.database.transaction() as connection:
-        state = await pulls.state(connection, repo.id, number)
+    async with repo.database.reading() as connection:
         stored = await pulls.get(connection, repo.id, number)
     if stored and not force and state.events == state.events_checked:
         return stored
@@ -111,15 +115,6 @@ async def _current_pull(repo: Repo, number: int, force: bool = False) -> PullReq
         if stored is None or stored.head_sha != pull.head_sha or predates_us:
             await queue.add(connection, SyncCommit(repo.id, pull.head_sha))
     return pull
-
-
-async def _must_sync_first(repo: Repo, pull: PullRequest) -> bool:
-    """If results may have been missed, queue a task that reads them and then reconciles."""
-    async with repo.database.transaction() as connection:
-        outdated = pull.open and (await pulls.state(connection, repo.id, pull.number)).outdated
-        if outdated:
-            await queue.add(connection, SyncCommit(repo.id, pull.head_sha), urgency=queue.PROMPT)
-    return outdated
 
 
 def _missing_reads(repo: Repo, evaluation: Evaluation) -> Iterator[Task]:

@@ -21,7 +21,7 @@ from app.server.worker import Timing
 from app.store import deliveries, queue
 from app.store.database import Database
 
-FAST_POLLING = Timing(poll=0.05, shutdown=2)
+FAST_POLLING = Timing(poll=0.05, slow_poll=0.05, shutdown=2)
 SETTLE_SECONDS = 90
 
 

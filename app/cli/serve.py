@@ -15,6 +15,8 @@ from app.server.settings import Settings, load_settings
 from app.server.storage import Storage, opened_storage
 
 DEFAULT_PORT = 8000
+# A snapshot has more objects than the default of 700, and would be walked again and again.
+GC_THRESHOLD = 50_000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -58,4 +60,5 @@ async def _serve(
         elif services.github and services.webhook_secret is None:
             print("WARPWATCH_WEBHOOK_SECRET is not set, so no delivery is accepted.", flush=True)
         gc.freeze()  # Or each full collection would walk every imported module, for 100 ms.
+        gc.set_threshold(GC_THRESHOLD)
         await until_signalled()

@@ -39,7 +39,7 @@ async def collect_run(repo: Repo, task: CollectRun) -> None:
 
 
 async def _collect(repo: Repo, task: CollectRun) -> None:
-    async with repo.database.transaction() as connection:
+    async with repo.database.reading() as connection:
         run = await results.newest_attempt(connection, task.run_id)
         if run is None or (run.id, run.attempt) in await results.collected(connection, [run.id]):
             return

@@ -31,7 +31,7 @@ class _LogMissing(Exception):
 
 
 async def read_log(repo: Repo, task: ReadLog) -> None:
-    async with repo.database.transaction() as connection:
+    async with repo.database.reading() as connection:
         job = await results.job(connection, task.job_id)
         if job is None or await results.has_final_finding(connection, job.id):
             return

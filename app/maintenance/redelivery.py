@@ -16,6 +16,8 @@ REDELIVERY_WINDOW = timedelta(days=3)
 LISTING_DELAY = timedelta(minutes=5)
 # Past this, reading the current results costs less than replaying their events.
 MAX_REDELIVERIES = 2000
+# Past this many between two checks, listing them all could use up the App's own rate limit.
+MAX_COMPARED = 5000
 REDELIVER_EVERY = timedelta(seconds=0.5)
 _CI_EVENTS = ("workflow_job", "workflow_run", "check_run", "status")
 
@@ -56,6 +58,8 @@ async def _attempts(
         listed = await github.delivery_attempts(now - REDELIVERY_WINDOW, status="failure")
         return [attempt for attempt in listed if attempt.status != 202]
     failed = await github.delivery_attempts(since - LISTING_DELAY, 0, status="failure")
+    if expected > MAX_COMPARED:
+        return failed
     recent = sum(attempt.at >= since for attempt in failed)
     # A tunnel can answer 200 for a delivery that it then drops, so successes are compared too.
     return list(dict.fromkeys(failed + await github.delivery_attempts(since, expected + recent)))

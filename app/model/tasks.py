@@ -1,7 +1,7 @@
 """The tasks that workers run. Equal tasks run one at a time, and at most one of them waits."""
 
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 
@@ -9,7 +9,7 @@ from typing import Any
 class Task:
     @property
     def key(self) -> str:
-        return ":".join(map(str, (type(self).__name__, *astuple(self))))
+        return ":".join(map(str, (type(self).__name__, *vars(self).values())))
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ class Repo:
     @classmethod
     async def of(cls, services: Services, repo_id: int) -> "Repo | None":
         """Load a repository, or return None if the App has no access to it."""
-        async with services.database.transaction() as connection:
+        async with services.database.reading() as connection:
             known = await repos.get(connection, repo_id)
         if known is None or known.installation_id is None or services.github is None:
             return None
@@ -107,5 +107,6 @@ class Repo:
         return read_command(comment.body, ("bot", await self.app.slug(), *self.policy.aliases))
 
     async def queue(self, *tasks: Task, urgency: queue.Urgency = queue.PROMPT) -> None:
-        async with self.database.transaction() as connection:
-            await queue.add(connection, *tasks, urgency=urgency)
+        if tasks:
+            async with self.database.transaction() as connection:
+                await queue.add(connection, *tasks, urgency=urgency)

@@ -22,7 +22,7 @@ async def once(
     `happened` asks GitHub for the result of an earlier try, and gives None if there is none. The
     ledger entry is committed before the request leaves, so no try goes unrecorded.
     """
-    async with repo.database.transaction() as connection:
+    async with repo.database.reading() as connection:
         earlier = await ledger.entry(connection, repo.id, key)
     if earlier:
         if earlier.result is not None:

@@ -42,6 +42,7 @@ class Timing:
     """The worker's intervals and timeouts, in seconds."""
 
     poll: float = 0.1
+    slow_poll: float = 1
     queue_maintenance: float = 1
     heartbeat: float = 3
     presumed_dead: float = 15
@@ -83,7 +84,12 @@ class Worker:
         # With the pool's usual patience, stopping while the database is down would take minutes.
         database = self._services.database
         connector = procrastinate.PsycopgConnector(
-            conninfo=database.url, kwargs=database.options, min_size=1, max_size=4, timeout=3
+            conninfo=database.url,
+            kwargs=database.options,
+            configure=lambda driver: driver.set_autocommit(True),  # Each query stands alone.
+            min_size=1,
+            max_size=4,
+            timeout=3,
         )
         jobs = procrastinate.App(connector=connector)
         jobs.task(name=queue.TASK_NAME, pass_context=True)(self._perform)
@@ -93,11 +99,12 @@ class Worker:
                 group.create_task(self._forever(partial(self._serve_queue, jobs, queue_name)))
 
     async def _serve_queue(self, jobs: procrastinate.App, queue_name: str) -> None:
+        is_fast = queue_name == queue.FAST_QUEUE
         await jobs.run_worker_async(
             queues=[queue_name],
             concurrency=CONCURRENCY[queue_name],
-            listen_notify=queue_name == queue.FAST_QUEUE,
-            fetch_job_polling_interval=self._timing.poll,
+            listen_notify=is_fast,
+            fetch_job_polling_interval=self._timing.poll if is_fast else self._timing.slow_poll,
             update_heartbeat_interval=self._timing.heartbeat,
             stalled_worker_timeout=self._timing.presumed_dead,
             shutdown_graceful_timeout=self._timing.shutdown,

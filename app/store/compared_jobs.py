@@ -16,7 +16,7 @@ from app.model.triage.evidence import Execution, JobAttempts
 from app.rules.ci.attempts import group_attempts
 from app.rules.triage.same_job import hardware_of, name_pattern
 from app.store import results
-from app.store.database import Connection, load_all
+from app.store.database import Connection, among, load_all
 from app.store.tables.facts import jobs, runs
 from app.store.tables.findings import artifacts
 
@@ -43,14 +43,14 @@ async def on_commits(
     """Return the jobs of each commit, from the runs that match `counts`."""
     if not (shas and (compared.jobs or compared.timed or compared.patterns)):
         return {}
-    wanted = (runs.c.repo_id == repo_id) & runs.c.head_sha.in_(shas) & counts
+    wanted = (runs.c.repo_id == repo_id) & among(runs.c.head_sha, shas) & counts
     runs_by_commit: dict[str, list[Run]] = defaultdict(list)
     for run in await load_all(connection, Run, runs.select().where(wanted)):
         runs_by_commit[run.head_sha].append(run)
     tested = [sha for sha in shas if sha in runs_by_commit]
     of_runs = jobs.c.run_id.in_(sa.select(runs.c.id).where(wanted))
 
-    same_name = jobs.c.name == sa.any_(_texts({job.name for job in compared.jobs}))
+    same_name = among(jobs.c.name, {job.name for job in compared.jobs})
     found = await results.executions_on(connection, repo_id, tested, of_runs, same_name)
     shards = {
         *_without_namesake(compared.jobs, tested, found),
@@ -60,7 +60,7 @@ async def on_commits(
     }
     if shards:
         found += await results.executions_on(
-            connection, repo_id, {sha for sha, _ in shards}, of_runs, ~same_name, _among(shards)
+            connection, repo_id, {sha for sha, _ in shards}, of_runs, ~same_name, _is_one_of(shards)
         )
     by_commit: dict[str, list[Execution]] = defaultdict(list)
     for execution in found:
@@ -95,13 +95,13 @@ async def _not_simply_passed(
     """List where a shard did not pass in some attempt, or had to run a test again."""
     retried_a_test = sa.select(artifacts.c.job_id).where(
         artifacts.c.repo_id == repo_id,
-        artifacts.c.head_sha.in_(shas),
+        among(artifacts.c.head_sha, shas),
         artifacts.c.reported["flaky"].astext != "[]",
     )
     pattern = sa.func.unnest(_texts(patterns)).column_valued("pattern")
     query = sa.select(jobs.c.head_sha, pattern).where(
         jobs.c.repo_id == repo_id,
-        jobs.c.head_sha.in_(shas),
+        among(jobs.c.head_sha, shas),
         of_runs,
         jobs.c.conclusion.is_distinct_from(Conclusion.PASSED) | jobs.c.id.in_(retried_a_test),
         jobs.c.name.like(pattern),
@@ -110,7 +110,7 @@ async def _not_simply_passed(
     return [(row.head_sha, row[1]) for row in rows]
 
 
-def _among(shards: Collection[_Shards]) -> sa.ColumnElement[bool]:
+def _is_one_of(shards: Collection[_Shards]) -> sa.ColumnElement[bool]:
     shas, patterns = zip(*shards, strict=True)
     pairs = sa.func.unnest(_texts(shas), _texts(patterns)).table_valued("sha", "pattern")
     pair = pairs.render_derived().c

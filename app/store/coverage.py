@@ -19,7 +19,7 @@ from app.model.coverage.records import CoverageRecord
 from app.model.github.facts import PullRequest
 from app.rules.coverage import Comparison
 from app.rules.coverage.pruned import LastComparison
-from app.store.database import Connection, load_all, load_one
+from app.store.database import Connection, among, load_all, load_one
 from app.store.pulls import of_pull
 from app.store.tables.reports import (
     coverage_bases,
@@ -38,7 +38,8 @@ async def save(connection: Connection, record: CoverageRecord, files: Files) -> 
     blobs: dict[bytes, bytes] = {}
     root = await asyncio.to_thread(_tree, files, blobs)
     fresh = sa.select(coverage_blobs.c.digest).where(
-        _among(record.repo_id, blobs), coverage_blobs.c.used_at > record.created_at - TOUCH_EVERY
+        _with_digests(record.repo_id, blobs),
+        coverage_blobs.c.used_at > record.created_at - TOUCH_EVERY,
     )
     others = sorted(blobs.keys() - set(await connection.scalars(fresh)))
     used = {"used_at": record.created_at}
@@ -57,7 +58,7 @@ async def records_on(
 ) -> list[CoverageRecord]:
     """List the coverage reports of these commits, oldest first."""
     table = coverage_reports
-    query = table.select().where(table.c.repo_id == repo_id, table.c.head_sha.in_(shas))
+    query = table.select().where(table.c.repo_id == repo_id, among(table.c.head_sha, shas))
     return await load_all(
         connection, CoverageRecord, query.order_by(table.c.created_at, table.c.id)
     )
@@ -186,15 +187,14 @@ def _digest(content: bytes) -> bytes:
     return hashlib.blake2b(content, digest_size=20).digest()
 
 
-def _among(repo_id: int, digests: Collection[bytes]) -> sa.ColumnElement[bool]:
-    wanted = sa.any_(sa.literal(list(digests), sa.ARRAY(sa.LargeBinary)))
-    return (coverage_blobs.c.repo_id == repo_id) & (coverage_blobs.c.digest == wanted)
+def _with_digests(repo_id: int, digests: Collection[bytes]) -> sa.ColumnElement[bool]:
+    return (coverage_blobs.c.repo_id == repo_id) & among(coverage_blobs.c.digest, digests)
 
 
 async def _blobs(
     connection: Connection, repo_id: int, digests: Collection[bytes]
 ) -> dict[bytes, bytes]:
     query = sa.select(coverage_blobs.c.digest, coverage_blobs.c.content).where(
-        _among(repo_id, digests)
+        _with_digests(repo_id, digests)
     )
     return {row.digest: row.content for row in await connection.execute(query)}

@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import fields
 from functools import cache
@@ -48,6 +48,7 @@ class Database:
             json_deserializer=orjson.loads,
         )
         sa.event.listen(self._engine.sync_engine, "checkout", _replace_if_dead)
+        self._autocommitting = self._engine.execution_options(isolation_level="AUTOCOMMIT")
 
     async def connect(self, autocommit: bool = False) -> Driver:
         """Open a psycopg connection outside the pool. libpq reads the URL, so all forms work."""
@@ -61,6 +62,10 @@ class Database:
         async with self._engine.begin() as connection:
             yield connection
             await confirm_locks()
+
+    def reading(self) -> Connection:
+        """Return a connection for reads, which saves the round trips of BEGIN and COMMIT."""
+        return self._autocommitting.connect()
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Connection]:
@@ -112,6 +117,11 @@ def is_outage(error: BaseException) -> bool:
 async def lock(connection: Connection, name: str) -> None:
     """Wait for a named lock, and hold it until the transaction ends."""
     await connection.execute(_LOCK, {"name": name})
+
+
+def among(column: sa.ColumnElement[T], values: Iterable[T]) -> sa.ColumnElement[bool]:
+    """Like `in_`, for many values. With one parameter, the statement is parsed only once."""
+    return column == sa.any_(sa.literal(list(values), sa.ARRAY(column.type)))
 
 
 def from_json(table: sa.Table) -> sa.SelectBase:

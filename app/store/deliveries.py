@@ -9,7 +9,7 @@ from typing import Any
 import psycopg
 import sqlalchemy as sa
 
-from app.store.database import Connection, load_all
+from app.store.database import Connection, among, load_all
 from app.store.tables.facts import deliveries
 
 PENDING, DONE, FAILED = "pending", "done", "failed"
@@ -73,17 +73,13 @@ def _oldest_pending(limit: int, max_bytes: int) -> sa.Executable:
     return sa.select(sized.c.id, sized.c.event, sized.c.body).where(sized.c.before < max_bytes)
 
 
-def _among(ids: Collection[str]) -> sa.ColumnElement[bool]:
-    return deliveries.c.id == sa.any_(sa.literal(list(ids), sa.ARRAY(sa.Text)))
-
-
 async def finish(connection: Connection, ids: Collection[str], error: str | None = None) -> None:
     """Mark deliveries as done, or as failed with an error.
 
     A done one loses its body, which would fill the disk. Its id is enough to recognise a repeat.
     """
     outcome = {"state": DONE, "body": b""} if error is None else {"state": FAILED, "error": error}
-    await connection.execute(deliveries.update().where(_among(ids)).values(outcome))
+    await connection.execute(deliveries.update().where(among(deliveries.c.id, ids)).values(outcome))
 
 
 async def failed(connection: Connection, limit: int) -> list[FailedDelivery]:
@@ -95,13 +91,13 @@ async def failed(connection: Connection, limit: int) -> list[FailedDelivery]:
 async def retry(connection: Connection, ids: Collection[str] | None) -> set[str]:
     """Make these failed deliveries pending again, or all of them. Return those that were."""
     update = deliveries.update().where(_OPEN, deliveries.c.state == FAILED)
-    update = update if ids is None else update.where(_among(ids))
+    update = update if ids is None else update.where(among(deliveries.c.id, ids))
     statement = update.values(state=PENDING, error=None).returning(deliveries.c.id)
     return set(await connection.scalars(statement))
 
 
 async def unknown(connection: Connection, ids: Collection[str]) -> set[str]:
-    known = await connection.scalars(sa.select(deliveries.c.id).where(_among(ids)))
+    known = await connection.scalars(sa.select(deliveries.c.id).where(among(deliveries.c.id, ids)))
     return set(ids) - set(known)
 
 

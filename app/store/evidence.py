@@ -120,7 +120,10 @@ class HistoryLoader:
     ) -> History:
         """Load more history for the failed jobs that have no result on the tested base commit."""
         connection, pull = self.connection, self.pull
-        base = BaseResults(found)
+        tested = {found.tested_base, *found.tested_by_run.values()}
+        base = BaseResults(
+            replace(found, base=tuple(commit for commit in found.base if commit.sha in tested))
+        )
         unanswered = [
             attempts.job
             for attempts in group_attempts(self.snapshot.runs, self.snapshot.executions)

@@ -15,7 +15,7 @@ from app.model.triage.evidence import (
 from app.rules.triage.baseline import MAX_EVIDENCE_AGE, around_failures
 from app.store import compared_jobs, known_tests, results
 from app.store.compared_jobs import ComparedJobs
-from app.store.database import Connection, load_all
+from app.store.database import Connection, among, load_all
 from app.store.tables.facts import checks, commits, heads, jobs, pulls, runs
 from app.store.tables.findings import findings
 
@@ -121,7 +121,9 @@ async def base_results(
 async def failed_jobs(connection: Connection, repo_id: int, shas: Collection[str]) -> list[Job]:
     """Return the newest failure of each job on these commits."""
     failed = sa.select(sa.func.max(jobs.c.id)).where(
-        jobs.c.repo_id == repo_id, jobs.c.head_sha.in_(shas), jobs.c.conclusion == Conclusion.FAILED
+        jobs.c.repo_id == repo_id,
+        among(jobs.c.head_sha, shas),
+        jobs.c.conclusion == Conclusion.FAILED,
     )
     newest = failed.group_by(jobs.c.family, jobs.c.hardware).correlate(None)
     return await load_all(connection, Job, jobs.select().where(jobs.c.id.in_(newest)))
@@ -131,7 +133,7 @@ async def base_checks(
     connection: Connection, repo_id: int, shas: Collection[str], names: Collection[str]
 ) -> list[Check]:
     query = checks.select().where(
-        checks.c.repo_id == repo_id, checks.c.head_sha.in_(shas), checks.c.name.in_(names)
+        checks.c.repo_id == repo_id, among(checks.c.head_sha, shas), checks.c.name.in_(names)
     )
     return await load_all(connection, Check, query) if names else []
 

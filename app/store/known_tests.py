@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from pyroaring import BitMap
 
 from app.model.reports.test_reports import TestReport
-from app.store.database import Connection, load_all
+from app.store.database import Connection, among, load_all
 from app.store.tables.reports import test_reports, tests
 from app.store.test_results import MAX_REPORTS_IN_A_HISTORY, ON_HEALTHY_MACHINE, digest_of
 
@@ -29,9 +29,8 @@ async def commits_that_retried(
     """Find the commits on which one of these tests passed on a retry within its job."""
     if not names:
         return set()
-    digests = sa.literal([digest_of(name) for name in names], sa.ARRAY(sa.LargeBinary))
     named = sa.select(tests.c.number).where(
-        tests.c.repo_id == repo_id, tests.c.digest == sa.any_(digests)
+        tests.c.repo_id == repo_id, among(tests.c.digest, map(digest_of, names))
     )
     wanted, table = BitMap(await connection.scalars(named)), test_reports.c
     query = sa.select(table.head_sha, table.flaky).where(

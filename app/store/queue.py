@@ -55,6 +55,7 @@ _ADD = sa.text("""
             ELSE job.queue_name END,
         priority = greatest(job.priority, excluded.priority),
         scheduled_at = least(job.scheduled_at, excluded.scheduled_at)
+    WHERE excluded.priority > job.priority OR excluded.scheduled_at < job.scheduled_at
 """)
 
 

@@ -14,7 +14,7 @@ from app.model.tasks import ReadLog
 from app.model.triage.diagnosis import Fault
 from app.model.triage.evidence import Execution, Finding, Reported
 from app.model.triage.search import words_of
-from app.store.database import Connection, load_all, load_one, loaded
+from app.store.database import Connection, among, load_all, load_one, loaded
 from app.store.tables.facts import checks, jobs, runs
 from app.store.tables.findings import artifacts, collections, findings, workflows
 
@@ -81,7 +81,7 @@ async def executions_on(
     query = (
         sa.select(jobs, findings.c.finding)
         .outerjoin(findings, findings.c.job_id == jobs.c.id)
-        .where(jobs.c.repo_id == repo_id, jobs.c.head_sha.in_(shas), *only)
+        .where(jobs.c.repo_id == repo_id, among(jobs.c.head_sha, shas), *only)
     )
     rows = (await connection.execute(query)).all()
     reported = await _reported(connection, repo_id, shas, [row.id for row in rows])
@@ -96,8 +96,8 @@ async def _reported(
 ) -> dict[int, Reported]:
     query = sa.select(artifacts.c.job_id, artifacts.c.reported).where(
         artifacts.c.repo_id == repo_id,
-        artifacts.c.head_sha.in_(shas),
-        artifacts.c.job_id == sa.any_(sa.literal(job_ids, sa.ARRAY(sa.BigInteger))),
+        among(artifacts.c.head_sha, shas),
+        among(artifacts.c.job_id, job_ids),
         artifacts.c.reported.is_not(None),
     )
     by_job: dict[int, Reported] = defaultdict(lambda: _NOTHING)
@@ -122,7 +122,7 @@ async def retry_missing_logs(
     connection: Connection, repo_id: int, shas: Collection[str], next_try: datetime
 ) -> list[ReadLog]:
     """Return a task for each log that is still awaited, or that was given up on these commits."""
-    on_commits = sa.select(jobs.c.id).where(jobs.c.repo_id == repo_id, jobs.c.head_sha.in_(shas))
+    on_commits = sa.select(jobs.c.id).where(jobs.c.repo_id == repo_id, among(jobs.c.head_sha, shas))
     undiagnosed = findings.c.finding["diagnosis"].astext.is_(None)
     given_up = findings.c.job_id.in_(on_commits.where(jobs.c.runner.is_not(None))) & undiagnosed
     awaited = (findings.c.repo_id == repo_id) & findings.c.retry_at.is_not(None)
@@ -188,15 +188,15 @@ async def collected(connection: Connection, run_ids: Collection[int]) -> frozens
     return frozenset((row.run_id, row.attempt) for row in rows)
 
 
-async def tested_a_merge(connection: Connection, among: Collection[Run]) -> list[Run]:
+async def tested_a_merge(connection: Connection, candidates: Collection[Run]) -> list[Run]:
     """Return the runs that tested a merge into base.
 
     A `pull_request` run is assumed to have done so until it is collected.
     """
-    ours = collections.c.run_id.in_({run.id for run in among})
+    ours = collections.c.run_id.in_({run.id for run in candidates})
     query = sa.select(collections.c.run_id).where(ours, ~collections.c.tested_merge)
     on_head = set(await connection.scalars(query))
-    return [run for run in among if run.event == "pull_request" and run.id not in on_head]
+    return [run for run in candidates if run.event == "pull_request" and run.id not in on_head]
 
 
 async def mark_collected(connection: Connection, run: Run, tested_merge: bool) -> None:

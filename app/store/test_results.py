@@ -15,7 +15,7 @@ from sqlalchemy.dialects.postgresql import insert
 from app.analysis.reports.junit import canonical_id
 from app.model.reports.results import TestOutcome, TestResult
 from app.model.reports.test_reports import TestRecord, TestReport, TestReports
-from app.store.database import Connection, load_all, lock
+from app.store.database import Connection, among, load_all, lock
 from app.store.tables.findings import findings
 from app.store.tables.reports import test_reports, tests
 
@@ -153,14 +153,14 @@ def digest_of(test_id: str) -> bytes:
 
 
 async def names_of(connection: Connection, repo_id: int, numbers: Iterable[int]) -> dict[int, str]:
-    wanted = tests.c.number == sa.any_(sa.literal(list(numbers), sa.ARRAY(sa.Integer)))
+    wanted = among(tests.c.number, numbers)
     rows = await connection.execute(tests.select().where(tests.c.repo_id == repo_id, wanted))
     return {row.number: row.name for row in rows}
 
 
 async def _keep_names(connection: Connection, origin: ReportOrigin, numbers: Iterable[int]) -> None:
     """Renew the names that only anonymous uploads had used, or keep them for good."""
-    named = tests.c.number == sa.any_(sa.literal(list(numbers), sa.ARRAY(sa.Integer)))
+    named = among(tests.c.number, numbers)
     expiring = (tests.c.repo_id == origin.repo_id) & tests.c.anonymous_at.is_not(None)
     if await connection.scalar(sa.select(sa.exists().where(expiring))):
         await lock(connection, f"tests:{origin.repo_id}")
@@ -177,7 +177,7 @@ async def _numbers(
     repo_id = origin.repo_id
 
     async def known() -> dict[bytes, int]:
-        wanted = tests.c.digest == sa.any_(sa.literal(list(names), sa.ARRAY(sa.LargeBinary)))
+        wanted = among(tests.c.digest, names)
         query = sa.select(tests.c.digest, tests.c.number).where(tests.c.repo_id == repo_id, wanted)
         return {row.digest: row.number for row in await connection.execute(query)}
 

@@ -10,7 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from app.model.ci.runs import Run
 from app.model.reports.test_selection import Miss, ShardSelection
-from app.store.database import Connection, load_all
+from app.store.database import Connection, among, load_all
 from app.store.tables.facts import pulls, runs
 from app.store.tables.findings import findings
 from app.store.tables.reports import test_reports, tests
@@ -118,6 +118,6 @@ async def missed_in_shadow(connection: Connection, repo_id: int, since: datetime
 
 async def numbers_of(connection: Connection, repo_id: int, names: Iterable[str]) -> FrozenBitMap:
     """Look up tests that a report has named before."""
-    digests = sa.literal(list(map(digest_of, names)), sa.ARRAY(sa.LargeBinary))
+    named = among(tests.c.digest, map(digest_of, names))
     query = sa.select(tests.c.number).where(tests.c.repo_id == repo_id)
-    return FrozenBitMap(await connection.scalars(query.where(tests.c.digest == sa.any_(digests))))
+    return FrozenBitMap(await connection.scalars(query.where(named)))

@@ -8,6 +8,7 @@ import asyncio
 import itertools
 import os
 from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
@@ -25,7 +26,7 @@ from app.sandbox.project import Project
 from app.sandbox.state import Protection
 from app.server.http import address_of, listen
 from app.server.service import ProcessRole, connected, running
-from app.server.worker import Timing, Worker
+from app.server.worker import Worker
 from tests.support.merging import FORCE, reply_to, titles
 
 EXAMPLES = int(os.environ.get("WARPWATCH_TEST_EXAMPLES", 0))
@@ -45,7 +46,7 @@ class Mortal:
         self._start()
 
     def _start(self):
-        timing = Timing(poll=FAST_POLLING.poll, queue_maintenance=0.2, shutdown=0)
+        timing = replace(FAST_POLLING, queue_maintenance=0.2, shutdown=0)
         self._task = asyncio.create_task(Worker(self.service.services, timing).run())
 
     async def stop(self):

@@ -20,7 +20,7 @@ log = structlog.get_logger()
 async def act_on_runs(repo: Repo, evaluation: Evaluation) -> bool:
     """Quarantine runners, cancel runs and start reruns, as the verdict asks.
 
-    Return whether anything was done that the verdict does not show yet.
+    Return whether the outcome differs from what the verdict shows, which is reruns on their way.
     """
     plan, sent = evaluation.verdict.reruns, evaluation.snapshot.reruns.sent
     changed = [await _quarantine(repo, runner) for runner in evaluation.verdict.unhealthy_runners]
@@ -66,7 +66,7 @@ async def _start(repo: Repo, evaluation: Evaluation, rerun: Rerun, is_new: bool)
                 connection, evaluation.pull, replace(rerun, refusal=refusal.reason), repo.now()
             )
         return True
-    return is_new
+    return False
 
 
 async def _reserve_budget(repo: Repo, evaluation: Evaluation, rerun: Rerun) -> bool:

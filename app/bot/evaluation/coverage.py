@@ -26,7 +26,7 @@ async def compare_coverage(
 ) -> comparing.Comparison | None:
     pull, change, settings = snapshot.pull, snapshot.change, repo.settings.codecov
     failed_runs = {attempts.job.run_id for attempts in verdict.jobs if attempts.job.red}
-    async with repo.database.transaction() as connection:
+    async with repo.database.reading() as connection:
         base_shas = _base_commits(snapshot, await coverage.picked_base(connection, pull))
         records = await coverage.records_on(connection, repo.id, [pull.head_sha, *base_shas])
         last = await coverage.last_comparison(connection, pull)
@@ -68,7 +68,7 @@ def _base_commits(snapshot: Snapshot, picked: str | None) -> list[str]:
 async def _compare(
     repo: Repo, chosen: ReportSelection, change: comparing.MeasuredChange
 ) -> comparing.Comparison:
-    async with repo.database.transaction() as connection:
+    async with repo.database.reading() as connection:
         files = await coverage.files_of(connection, repo.id, chosen.trees)
     return await asyncio.to_thread(
         lambda: comparing.compare(

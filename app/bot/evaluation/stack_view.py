@@ -54,9 +54,11 @@ async def find_fork_point(repo: Repo, pull: PullRequest) -> None:
 
     A member's failures are compared with that branch, and not with its own base.
     """
-    async with repo.database.transaction() as connection:
+    if not pull.open or repo.is_trunk(pull.base_ref):
+        return
+    async with repo.database.reading() as connection:
         view = await view_of(repo, connection, pull)
-    if view is None or view.fork_point or view.target == pull.base_ref or not pull.open:
+    if view is None or view.fork_point or view.target == pull.base_ref:
         return
     try:
         commit = (await repo.github.contents.compare(view.target, pull.head_sha)).merge_base

@@ -33,7 +33,7 @@ async def update_signatures(repo: Repo, pull: PullRequest, new_comments: Iterabl
 async def read_contributors(repo: Repo, pull: PullRequest, again: bool) -> None:
     if not (repo.policy.cla.url and pull.open):
         return
-    async with repo.database.transaction() as connection:
+    async with repo.database.reading() as connection:
         known = (await housekeeping.get(connection, repo.id, pull.number)).contributors
     if known and known.read_for == contributors_key(repo, pull) and not again:
         return

@@ -99,5 +99,5 @@ async def _remove(repo: Repo, pull: PullRequest, name: str) -> None:
 
 
 async def _load_state(repo: Repo, pull: PullRequest) -> HousekeepingState:
-    async with repo.database.transaction() as connection:
+    async with repo.database.reading() as connection:
         return await housekeeping.get(connection, repo.id, pull.number)

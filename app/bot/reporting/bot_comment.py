@@ -88,7 +88,7 @@ class BotComment:
         return int(await once(self._repo, key, send, existing)), posted
 
     async def _last(self) -> Published:
-        async with self._repo.database.transaction() as connection:
+        async with self._repo.database.reading() as connection:
             found = await ledger.last_published(connection, self._repo.id, self._number, self._kind)
         return found or _NONE
 

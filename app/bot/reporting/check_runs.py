@@ -26,7 +26,7 @@ async def publish_check(repo: Repo, number: int, check: CheckRun) -> None:
         async with repo.database.transaction() as connection:
             await ledger.record_published(connection, repo.id, number, key, content)
 
-    async with repo.database.transaction() as connection:
+    async with repo.database.reading() as connection:
         last = await ledger.last_published(connection, repo.id, number, key)
     if last and last.digest == _digest(check):
         return

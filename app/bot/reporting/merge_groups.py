@@ -42,7 +42,7 @@ async def evaluate_group(repo: Repo, evaluation: Evaluation, group: MergeGroup) 
 
 async def report_on_groups(repo: Repo, evaluation: Evaluation) -> datetime | None:
     """Publish our check runs on its merge queue commits. Return when to evaluate them again."""
-    async with repo.database.transaction() as connection:
+    async with repo.database.reading() as connection:
         groups = await merges.live_groups(connection, repo.id, evaluation.pull.number)
     times = []
     for group in groups:

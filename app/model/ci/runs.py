@@ -118,7 +118,7 @@ class Job:
     @property
     def hardware(self) -> str:
         """The runner labels that the job asked for, sorted and joined with commas."""
-        return ",".join(sorted({label.lower() for label in self.labels} - {"self-hosted"}))
+        return _joined(self.labels)
 
     @property
     def self_hosted(self) -> bool:
@@ -200,3 +200,8 @@ def family_of(job_name: str) -> str:
         return "*" if is_shard else match[0]
 
     return _SHARD.sub(without_shard, job_name)
+
+
+@lru_cache(maxsize=2**10)
+def _joined(labels: tuple[str, ...]) -> str:
+    return ",".join(sorted({label.lower() for label in labels} - {"self-hosted"}))

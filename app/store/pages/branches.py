@@ -11,7 +11,7 @@ from app.model.merge.landings import Landing
 from app.model.trunk.grid import FailureSummary, JobState
 from app.rules.trunk.marks import FAILED_CONCLUSIONS, summary_of
 from app.store import workflows
-from app.store.database import Connection, load_all, load_one
+from app.store.database import Connection, among, load_all, load_one
 from app.store.results import executions_on, is_base_evidence, is_base_run
 from app.store.tables.facts import checks, commits, heads, jobs, pulls, repositories, runs
 from app.store.tables.findings import findings, repo_states
@@ -34,7 +34,7 @@ async def visible_repositories(
     public = ~repositories.c.private & repo_states.c.unverified.is_distinct_from(
         Unverified.OUTDATED
     )
-    allowed = repositories.c.id == sa.any_(sa.literal(list(private_ids), sa.ARRAY(sa.BigInteger)))
+    allowed = among(repositories.c.id, private_ids)
     query = (
         sa.select(repositories)
         .join(repo_states, repo_states.c.repo_id == repositories.c.id)
@@ -154,14 +154,13 @@ async def commits_with_unpassed_runs(
 
 
 async def failure_summaries(
-    connection: Connection, repo_id: int, among: Iterable[JobState]
+    connection: Connection, repo_id: int, states: Iterable[JobState]
 ) -> dict[int, FailureSummary]:
     """Load what the logs of the failed and cancelled jobs showed, by job id."""
-    red = [job for job in among if job.state in (*FAILED_CONCLUSIONS, Conclusion.CANCELLED)]
+    red = [job for job in states if job.state in (*FAILED_CONCLUSIONS, Conclusion.CANCELLED)]
     if not red:
         return {}
-    ids = sa.literal([job.id for job in red], sa.ARRAY(sa.BigInteger))
-    only = jobs.c.id == sa.any_(ids), findings.c.job_id.is_not(None)
+    only = among(jobs.c.id, [job.id for job in red]), findings.c.job_id.is_not(None)
     read = await executions_on(connection, repo_id, {job.sha for job in red}, *only)
     return {execution.job.id: summary_of(execution) for execution in read}
 
