@@ -32,8 +32,8 @@ COALESCED = Urgency(0, timedelta(seconds=15))  # progress: many events share one
 BACKGROUND = Urgency(-10)
 HOURLY = Urgency(-10, timedelta(hours=1))
 
-PROGRESS_TASKS_A_SECOND = 3
-MAX_COALESCING = timedelta(minutes=2)
+PROGRESS_TASKS_A_SECOND = 2
+MAX_COALESCING = timedelta(minutes=5)
 FAIR_SHARE = 25
 _FAIRNESS_PENALTY = 1000
 # These tasks are always in the queue, waiting for their next turn.

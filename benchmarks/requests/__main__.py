@@ -31,12 +31,13 @@ async def count(service: LocalService) -> list[tuple[str, float, float]]:
 
 
 async def count_day(service: LocalService) -> list[tuple[str, float, float]]:
-    hour = await play_day(service, pushes=1000, merges=100)
+    day = await play_day(service, pushes=1000, merges=100)
     return [
-        ("Requests in the busiest hour", hour.requests, 5000),
-        ("Writes in the busiest hour", hour.writes, 500),
-        ("Merges that did not happen", 100 - hour.merged, 0),
-        ("Comments left out of date", hour.outdated_comments, 0),
+        ("Requests in the busiest hour", day.requests, 5000),
+        ("Writes in the busiest hour", day.writes, 500),
+        ("Failures that waited for a write", day.late_failures, 0),
+        ("Merges that did not happen", 100 - day.merged, 0),
+        ("Comments left out of date", day.outdated_comments, 0),
     ]
 
 

@@ -8,7 +8,6 @@ from app.model.triage.edits import InterimEdits
 from app.model.triage.snapshot import Counts, Snapshot, Verdict
 
 MAX_JOBS_COUNTED_EXACTLY = 12
-MAX_PROGRESS_EDITS = 2
 MAX_PROMPT_EDITS = 7
 LATER_EDITS_EVERY = timedelta(minutes=20)
 CI_STARTS_WITHIN = timedelta(hours=1)
@@ -40,13 +39,14 @@ def is_wide_and_running(counts: Counts) -> bool:
 def edit_held_until(last: InterimEdits | None, wanted: InterimEdits) -> datetime | None:
     """Return until when an edit waits while many jobs run, or None if it can be made now.
 
-    Each push gets a few prompt edits. The first failure that blocks the merge never waits.
+    Each push gets a few prompt edits for news other than progress. The first failure that blocks
+    the merge never waits.
     """
     if last is None or (last.head_sha, last.blocked) != (wanted.head_sha, wanted.blocked):
         return None
-    allowed = MAX_PROGRESS_EDITS if last.content == wanted.content else MAX_PROMPT_EDITS
+    is_prompt = last.content != wanted.content and last.count < MAX_PROMPT_EDITS
     due = last.last_at + LATER_EDITS_EVERY
-    return due if last.count >= allowed and wanted.last_at < due else None
+    return None if is_prompt or wanted.last_at >= due else due
 
 
 def expects_results(snapshot: Snapshot, verdict: Verdict, now: datetime) -> bool:
