@@ -12,7 +12,7 @@ from app.bot.housekeeping import cla, labels, stale
 from app.bot.reporting import rendering
 from app.bot.reporting.merge_groups import report_on_groups
 from app.bot.reporting.publishing import publish
-from app.github.errors import Refused
+from app.github.errors import unless_missing
 from app.model.commands import Progress
 from app.model.github.facts import Head, PullRequest
 from app.model.tasks import ReadChange, ReadLog, Reconcile, SyncCommit, Task
@@ -100,12 +100,8 @@ async def _current_pull(
     if stored and not force and state.events == state.events_checked:
         return stored
     asked_at = repo.now()
-    try:
-        pull = await repo.github.pulls.get(number)
-    except Refused as refusal:
-        if refusal.missing:
-            return None
-        raise
+    if (pull := await unless_missing(repo.github.pulls.get(number))) is None:
+        return None
     async with repo.database.transaction() as connection:
         head = Head.of(pull)
         await facts.save(connection, [pull, head], read_at=asked_at)

@@ -7,13 +7,14 @@ from io import BytesIO
 
 from app.analysis.diff import parse_patch
 from app.github import payloads
-from app.github.errors import Refused, ServerError
+from app.github.errors import Refused, ServerError, Unavailable, unless_missing
 from app.github.routes import Routes, segment
 from app.github.session import Json
 from app.model.changes.diff import Diff, FileChange
 from app.model.github.facts import Commit, Repository
 
 MAX_COMPARED_FILES = 300
+UNRELATED = "no common ancestor"  # in the message of a 404
 MAX_PATH = 4096
 FILES_PER_QUERY = 100
 # Only a comparison's first page has its diff, which can take GitHub too long to make (422).
@@ -75,14 +76,13 @@ class ContentsApi(Routes):
 
     async def compare(self, base: str, head: str) -> CommitComparison:
         """Compare `head` with its merge base, which is recorded as being on the branch `base`."""
-        path = f"{self.root}/compare/{segment(base)}...{segment(head)}"
         try:
-            data = await self.session.get(path, per_page=1)
+            data = await self._comparison(base, head, per_page=1)
             files = data.get("files") or ()
         except Refused as refusal:
             if refusal.status != 422:
                 raise
-            data, files = await self.session.get(path, **_WITHOUT_FILES), None
+            data, files = await self._comparison(base, head, **_WITHOUT_FILES), None
         is_whole = files is not None and len(files) < MAX_COMPARED_FILES
         return CommitComparison(
             payloads.listed_commit(self.repository.id, base, data["merge_base_commit"]),
@@ -92,8 +92,7 @@ class ContentsApi(Routes):
 
     async def contains(self, ref: str, other: str) -> bool:
         """Return whether `other` is in the history of `ref`."""
-        path = f"{self.root}/compare/{segment(ref)}...{segment(other)}"
-        data = await self.session.find(path, **_WITHOUT_FILES)
+        data = await unless_missing(self._comparison(ref, other, **_WITHOUT_FILES))
         return data is not None and data["ahead_by"] == 0
 
     async def messages(self, base: str, head: str, limit: int) -> dict[str, str]:
@@ -101,13 +100,23 @@ class ContentsApi(Routes):
 
         The result is empty if there is no such branch.
         """
-        path = f"{self.root}/compare/{segment(base)}...{segment(head)}"
-        data = await self.session.find(path, per_page=limit)
+        data = await unless_missing(self._comparison(base, head, per_page=limit))
         return (
             {commit["sha"]: commit["commit"]["message"] for commit in data["commits"]}
             if data
             else {}
         )
+
+    async def _comparison(self, base: str, head: str, **query: object) -> Json:
+        """Raise Refused with 404 only if one of the two does not exist, or they are unrelated."""
+        path = f"{self.root}/compare/{segment(base)}...{segment(head)}"
+        try:
+            return await self.session.get(path, **query)
+        except Refused as refusal:
+            is_unexplained = refusal.missing and UNRELATED not in refusal.reason.lower()
+            if is_unexplained and all([await self.recent_commits(ref, 1) for ref in (base, head)]):
+                raise Unavailable("GitHub cannot compare a commit just after its push") from None
+            raise
 
     async def create_branch(self, name: str, sha: str) -> None:
         body = {"ref": f"refs/heads/{name}", "sha": sha}

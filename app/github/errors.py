@@ -1,6 +1,10 @@
 """The ways in which a request to GitHub can fail, by whether it may have taken effect."""
 
+from collections.abc import Awaitable
 from datetime import timedelta
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class GitHubError(Exception):
@@ -42,3 +46,13 @@ class Unanswered(Unavailable):
 
 class TooLarge(GitHubError):
     pass
+
+
+async def unless_missing(request: Awaitable[T]) -> T | None:
+    """Return the request's result, or None if what it asks for does not exist."""
+    try:
+        return await request
+    except Refused as refusal:
+        if refusal.missing:
+            return None
+        raise

@@ -17,6 +17,7 @@ from app.model.github.facts import (
     PullRequest,
     Repository,
 )
+from app.model.text import storable
 
 Json = Any
 
@@ -48,11 +49,10 @@ _DEPLOYS = re.compile(
     r"|\b(create|cut|make|push|upload)[\w ]* release\b|^release$|\b(twine|docker push|to pypi)\b",
     re.IGNORECASE,
 )
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def text(value: Json, limit: int = MAX_NAME) -> str:
-    return "" if value is None else _UNSTORABLE.sub("\ufffd", str(value)[:limit])
+    return "" if value is None else storable(str(value)[:limit])
 
 
 def time(value: Json) -> datetime | None:

@@ -20,6 +20,7 @@ from app.github.errors import (
     TooLarge,
     Unanswered,
     Unavailable,
+    unless_missing,
 )
 from app.github.responses import RateLimitState, refusal_reason
 
@@ -75,12 +76,7 @@ class Session:
 
     async def find(self, path: str, **query: object) -> Json | None:
         """GET a path, or return None if it does not exist."""
-        try:
-            return await self.get(path, **query)
-        except Refused as refusal:
-            if refusal.missing:
-                return None
-            raise
+        return await unless_missing(self.get(path, **query))
 
     async def write(
         self,

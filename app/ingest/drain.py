@@ -8,6 +8,7 @@ from app.analysis.files.json_body import parse_json
 from app.ingest import follow_up
 from app.ingest.events import EventEffects, WebhookEvent, read_event
 from app.model.tasks import Onboard, Reconcile, Task
+from app.model.text import storable
 from app.runtime.context import Services
 from app.store import deliveries, facts, installations, ledger, pulls, queue, repos
 from app.store.database import Connection, is_outage, lock
@@ -53,7 +54,7 @@ async def _attempt(
         if is_outage(error):
             raise
         cause = f"the payload has no {error}" if isinstance(error, KeyError) else repr(error)
-        return cause[:500].replace("\0", "")
+        return storable(cause[:500])
     return None
 
 

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from app.analysis.reports.added_tests import added_tests, is_test_file
+from app.github.contents import UNRELATED
 from app.github.errors import Refused, Unavailable
 from app.github.pulls import MAX_LISTED_FILES
 from app.ingest.hazards import find_hazards
@@ -47,7 +48,7 @@ async def read_against(repo: Repo, pull: PullRequest, base: str) -> Change | Non
     try:
         comparison = await repo.github.contents.compare(base, pull.head_sha)
     except Refused as refusal:
-        if "no common ancestor" in refusal.reason.lower():
+        if UNRELATED in refusal.reason.lower():
             return Change(merge_base="", diff=Diff())
         if refusal.missing:
             raise Unavailable("GitHub cannot compare a commit just after its push") from None

@@ -68,6 +68,8 @@ class Faults:
         self.hourly_queries = 5000
         self.queries: Counter[tuple[int, int]] = Counter()  # GraphQL has a limit of its own
         self.writes: dict[int, list[datetime]] = defaultdict(list)  # by installation
+        self.late_every = 25  # One log or comparison in so many is not ready when first asked for.
+        self._asked: Counter[str] = Counter()
         self._since = clock.stamp()
         self._rules: list[FaultRule] = []
 
@@ -87,6 +89,10 @@ class Faults:
             return None
         rule.times -= 1
         return rule.fault
+
+    def is_late(self, kind: str) -> bool:
+        self._asked[kind] += 1
+        return self._asked[kind] % self.late_every == 0
 
     def spend(
         self, installation: int, graphql: bool = False, requests: int = 1

@@ -45,7 +45,7 @@ class Hub:
         self.teams: dict[str, list[str]] = {}  # `org/team` to logins
         self.members = {"maintainer"}  # of every organisation
         self.personal_accounts: set[str] = set()  # The others are organisations.
-        self.private_apps: set[str] = set()  # of other owners
+        self.public_apps = {"github-actions"}  # Other owners' Apps are private unless listed.
         self.issuer_suffix = ""  # that an enterprise adds to its OIDC tokens' issuer
         self.repos: dict[str, Repo] = {}
         self.accounts = Accounts(self.clock)

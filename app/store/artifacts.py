@@ -6,6 +6,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import insert
 
 from app.model.ci.runs import Artifact, Job, Run
+from app.model.text import storable
 from app.model.triage.evidence import Reported
 from app.store.database import Connection, load_all
 from app.store.tables.findings import artifacts
@@ -47,7 +48,7 @@ async def save(
         name=artifact.name,
         size=artifact.size,
         downloaded=downloaded,
-        problem=problem and problem.replace("\0", ""),
+        problem=problem and storable(problem),
         reported=reported if job and reported != Reported() else None,
     )
     await connection.execute(statement.on_conflict_do_nothing())

@@ -3,6 +3,7 @@
 import hmac
 import re
 
+from cachetools import TTLCache
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -11,8 +12,14 @@ from app.runtime.context import Services
 from app.store.deliveries import Delivery
 from app.web.bodies import read_body, refusal
 from app.web.inbox import Inbox, NotStored
+from app.web.rate_limit import MAX_CLIENTS, client_of
 
 MAX_BYTES = 25 * 2**20
+# A client that sends so much with a wrong signature gets no large body read for a while. Small
+# ones always are, since GitHub may share its address with that client, as behind a tunnel.
+MAX_FORGED_BYTES = 100 * 2**20
+MAX_BYTES_AFTER_FORGERY = 2**18
+FORGERY_REMEMBERED_SECONDS = 60
 _TOKEN = re.compile(r"[\x21-\x7e]{1,200}")
 
 
@@ -20,9 +27,15 @@ class Webhook:
     def __init__(self, services: Services, inbox: Inbox) -> None:
         self._services = services
         self._inbox = inbox
+        self._forged_bytes = TTLCache[str, int](
+            MAX_CLIENTS, FORGERY_REMEMBERED_SECONDS, lambda: services.now().timestamp()
+        )
 
     async def receive(self, request: Request) -> Response:
-        body = await read_body(request, MAX_BYTES)
+        is_limited = self._is_limited(request)
+        body = await read_body(request, MAX_BYTES_AFTER_FORGERY if is_limited else MAX_BYTES)
+        if body is None and is_limited:
+            return refusal(429, "Too many deliveries had a wrong signature. Try again in a minute.")
         if body is None:
             return refusal(413, "The payload is larger than the limit of 25 MB.")
         secret = self._services.webhook_secret
@@ -32,6 +45,7 @@ class Webhook:
         if not hmac.compare_digest(
             signature, request.headers.get("x-hub-signature-256", "").encode()
         ):
+            self._count_as_forged(request, len(body))
             return refusal(
                 401,
                 "The signature does not match the webhook secret. "
@@ -51,3 +65,12 @@ class Webhook:
         except NotStored:
             return refusal(503, "The database is unavailable, so nothing was stored.")
         return Response(status_code=202)
+
+    def _is_limited(self, request: Request) -> bool:
+        forged = self._forged_bytes.get(client_of(request), 0) if self._forged_bytes else 0
+        return forged > MAX_FORGED_BYTES
+
+    def _count_as_forged(self, request: Request, size: int) -> None:
+        if size > MAX_BYTES_AFTER_FORGERY:
+            client = client_of(request)
+            self._forged_bytes[client] = self._forged_bytes.get(client, 0) + size

@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import gc
+import sys
 import time
 from pathlib import Path
 
@@ -27,6 +28,7 @@ def cpu_seconds(process: psutil.Process) -> float:
 async def measure(args: argparse.Namespace, folder: Path, postgres: EmbeddedPostgres) -> None:
     async with scripted_hub(folder) as hub, Cluster(hub, postgres, args.replicas) as cluster:
         traffic = Traffic(hub)
+        hub.faults.late_every = sys.maxsize  # GitHub's delay is not the service's.
         await traffic.open(args.installations, args.pulls, args.jobs)
         await cluster.settle(seconds=900)
         await asyncio.to_thread(add_history, postgres.url(), args.history)

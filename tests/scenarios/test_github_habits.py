@@ -2,6 +2,7 @@
 
 import pytest
 
+from app.github.errors import Unavailable
 from app.runtime.context import Repo
 from app.sandbox import payloads
 from app.sandbox.faults import ApiFault
@@ -110,9 +111,22 @@ async def test_change_is_read_though_the_comparison_fails(ci, fault, times):
     assert "1 stream hazard" in await ci.read(repo.open_pull({"pad.cu": HAZARD}))
 
 
+async def test_comparison_that_is_not_ready_is_never_taken_for_a_missing_commit(ci):
+    """Or a push whose reply was lost would count as failed, and be made again."""
+    project = await ci.project()
+    contents = (await Repo.of(ci.bot.services, project.state.id)).github.contents
+    tip = project.git.tip("main")
+    ci.hub.faults.inject("GET .*/compare/", ApiFault.NOT_YET)
+
+    with pytest.raises(Unavailable):
+        await contents.contains("main", tip)
+    assert await contents.contains("main", tip)
+    assert not await contents.contains("main", "1" * 40)
+    assert not await contents.contains("gone", tip)
+
+
 async def test_status_of_a_private_app_counts_as_that_apps(ci):
     repo = await ci.project()
-    ci.hub.private_apps.add("buildkite")
     app_id = payloads.app_id_of(ci.hub, "buildkite")
     repo.state.protection = Protection(checks=("gpu",), checks_app=app_id)
     pull = repo.open_pull({"a": "1"})

@@ -1,5 +1,7 @@
 """What an outage, a late log or a lost delivery hid is found again by itself."""
 
+import json
+
 import pytest
 
 from app.maintenance import redelivery
@@ -99,6 +101,26 @@ async def test_gap_too_large_to_redeliver_still_brings_its_results_and_commands(
 
     assert "test_topk" in await ci.read(pull)
     assert len(pull.replies) == len(ci.hub.faults.served("POST /app/hook")) == 1
+
+
+async def test_busy_app_lists_only_failed_deliveries_and_still_gets_them(ci, monkeypatch):
+    monkeypatch.setattr(redelivery, "MAX_COMPARED", 3)
+    pull = (await ci.project()).open_pull({"moe.py": "wrong"})
+    await ci.bot.wait(minutes=1)
+    ci.on_pull(pull, "CI").play("test", GPU, KNOWN)
+    await ci.bot.settle()
+    ci.hub.webhooks.faults.lose = 1
+    pull.say("@bot help")
+    await ci.bot.settle()
+    ci.hub.webhooks.faults.lose = 0
+    ci.hub.faults.exchanges.clear()
+    await ci.bot.wait(minutes=1)
+
+    pages = ci.hub.faults.served("GET /app/hook/deliveries")
+    assert [item["event"] for page in pages for item in json.loads(page.response)] == [
+        "issue_comment"
+    ]
+    assert len(pull.replies) == 1
 
 
 async def test_base_history_survives_renaming_the_default_branch(ci):

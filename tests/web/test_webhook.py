@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import asynccontextmanager
+from datetime import timedelta
 
 import httpx
 import pytest
@@ -12,6 +13,7 @@ from app.server.service import ProcessRole, connected, running
 from app.server.settings import Settings
 from app.store import deliveries
 from app.store.deliveries import DeliveryCounts
+from app.web import webhook
 from tests.support.postgres import rows
 from tests.support.webhooks import SECRET, signed
 
@@ -108,3 +110,19 @@ async def test_every_real_payload_is_accepted_and_processed(web, real_events, da
     assert await processed(web) == DeliveryCounts(stored=113, pending=0, failed=0)
     for table in ("installations", "repositories", "pulls", "commits", "runs", "jobs", "checks"):
         assert rows(database_url, f"SELECT 1 FROM {table}"), table
+
+
+async def test_forged_large_bodies_are_limited_and_small_deliveries_never_are(web, monkeypatch):
+    monkeypatch.setattr(webhook, "MAX_FORGED_BYTES", 2**20)
+    large = {"padding": "x" * 2**19}
+
+    async def status(payload, secret=SECRET, client="203.0.114.7"):
+        sent = signed("ping", payload, secret=secret)
+        sent["headers"]["X-Forwarded-For"] = client
+        return (await web.post("/webhook", **sent)).status_code
+
+    assert [await status(large, "another") for _ in range(3)] == [401, 401, 429]
+    assert [await status({}), await status(large, client="203.0.114.8")] == [202, 202]
+    later = web.services.now() + timedelta(seconds=61)
+    web.services.now = lambda: later
+    assert await status(large) == 202

@@ -5,6 +5,7 @@ from app.analysis.workflows.matrix import Combination
 from app.analysis.workflows.syntax import Embedded, names_in, parse_template
 from app.analysis.workflows.values import Budget, as_pattern, concatenate, separated
 from app.model.ci.workflows import NamePattern
+from app.model.text import storable
 
 SEPARATOR = " / "
 ELLIPSIS = "..."
@@ -77,7 +78,7 @@ def _fit_start(pattern: NamePattern, start: str) -> int | None:
 
 def _tidy(pattern: NamePattern) -> NamePattern:
     """Trim the ends, and leave open what is too long or cannot be stored."""
-    pieces = [piece.encode(errors="replace").decode().replace("\0", "") for piece in pattern]
+    pieces = list(map(storable, pattern))
     pieces[0] = pieces[0].lstrip()
     pieces[-1] = pieces[-1].rstrip()
     if sum(map(len, pieces)) + len(pieces) > MAX_NAME_LENGTH:

@@ -13,6 +13,7 @@ from app.analysis.workflows.triggers import read_triggers, text_list
 from app.analysis.workflows.values import as_text, is_scalar, leaves
 from app.model.ci.workflows import Trigger
 from app.model.errors import BadInput
+from app.model.text import storable
 
 MAX_FILE_BYTES = 512 * 2**10
 MAX_FILE_VALUES = 50_000
@@ -26,7 +27,6 @@ _HEAD = re.compile(
 )
 # A script has its own name for the pull request, as in `pr.data.draft`.
 _DRAFT = re.compile(r"""(?<!release)(?:\.draft\b|\[['"]draft['"]\])|\bisDraft\b""", re.IGNORECASE)
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def _check_text(value: Any) -> None:
             if length > MAX_FILE_TEXT:
                 limit = f"{MAX_FILE_TEXT >> 20} MiB"
                 raise BadInput(f"over the limit of {limit} of text, with aliases expanded")
-            if _UNSTORABLE.search(leaf):
+            if storable(leaf) != leaf:
                 raise BadInput("a value has an escape that is not a character")
 
 

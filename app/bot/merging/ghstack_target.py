@@ -6,7 +6,7 @@ nowhere, and the only trace of it is the commit that the stack starts from.
 
 from app.analysis.commands.grammar import STABLE_BRANCH
 from app.analysis.merge.ghstack import is_head_branch
-from app.github.errors import Refused
+from app.github.errors import unless_missing
 from app.model.github.facts import PullRequest
 from app.model.merge.decision import Refuse
 from app.model.merge.stacks import MAX_MEMBERS, ForkPoint
@@ -71,13 +71,8 @@ async def _other_branches(repo: Repo, start: str) -> list[str]:
 
 async def _fork_point(repo: Repo, branch: str, orig: str) -> ForkPoint | None:
     """Find where `orig` forks from a branch. Return None if they are unrelated or one is gone."""
-    try:
-        comparison = await repo.github.contents.compare(branch, orig)
-    except Refused as refusal:
-        if refusal.missing:
-            return None
-        raise
-    return ForkPoint(branch, comparison.merge_base.sha, comparison.ahead_by)
+    found = await unless_missing(repo.github.contents.compare(branch, orig))
+    return ForkPoint(branch, found.merge_base.sha, found.ahead_by) if found else None
 
 
 async def _was_tip_of(repo: Repo, branch: str, commit: str) -> bool:

@@ -65,7 +65,9 @@ def jobs(call: ApiCall) -> Any:
 def log(call: ApiCall) -> Any:
     _, job = _job(call)
     is_ready = job.log_ready_at is None or job.log_ready_at <= call.hub.clock.now()
-    return call.download(found(job.log if is_ready else None))
+    return call.download(
+        found(job.log if is_ready and not call.hub.faults.is_late("log") else None)
+    )
 
 
 @route("GET", REPO + "/check-runs/{job:int}/annotations", "checks:read")

@@ -39,6 +39,8 @@ def commits(call: ApiCall) -> Any:
 def compare(call: ApiCall) -> Any:
     repo, git = call.repo, call.repo.git
     base, head = (_sha(call, ref) for ref in call["range"].split("..."))
+    if call.hub.faults.is_late("comparison"):
+        raise Denied(404)
     try:
         fork_point = git.merge_base(base, head)
     except GitFailed:

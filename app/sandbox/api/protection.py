@@ -102,7 +102,7 @@ def membership(call: ApiCall) -> Any:
 
 @route("GET", "/apps/{slug}", "metadata:read")
 def another_app(call: ApiCall) -> Any:
-    if call["slug"] in call.hub.private_apps:
+    if call["slug"] not in (call.hub.app_slug, *call.hub.public_apps):
         raise Denied(403, "Resource not accessible by integration")
     return payloads.app(call.hub, call["slug"])
 

@@ -7,6 +7,8 @@ import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
+from app.model.text import storable
+
 metadata = sa.MetaData()
 
 Id = sa.BigInteger
@@ -18,7 +20,7 @@ class Strings(sa.TypeDecorator[tuple[str, ...]]):
     cache_ok = True
 
     def process_bind_param(self, value: tuple[str, ...] | None, dialect: sa.Dialect) -> Any:
-        return None if value is None else _storable(list(value))
+        return None if value is None else _with_storable_text(list(value))
 
 
 class Choice(sa.TypeDecorator[StrEnum]):
@@ -55,7 +57,11 @@ class Document(sa.TypeDecorator[Any]):
         self._adapter: TypeAdapter[Any] = TypeAdapter(shape)
 
     def process_bind_param(self, value: Any, dialect: sa.Dialect) -> Any:
-        return None if value is None else _storable(self._adapter.dump_python(value, mode="json"))
+        return (
+            None
+            if value is None
+            else _with_storable_text(self._adapter.dump_python(value, mode="json"))
+        )
 
     def process_result_value(self, value: Any, dialect: sa.Dialect) -> Any:
         return None if value is None else self.load(value)
@@ -74,14 +80,15 @@ class Document(sa.TypeDecorator[Any]):
             ) from None
 
 
-def _storable(value: Any) -> Any:
-    """Remove NUL characters and lone surrogates, which Postgres does not accept in text."""
+def _with_storable_text(value: Any) -> Any:
     if isinstance(value, str):
-        return value.replace("\0", "").encode(errors="replace").decode()
+        return storable(value)
     if isinstance(value, list):
-        return [_storable(item) for item in value]
+        return [_with_storable_text(item) for item in value]
     if isinstance(value, dict):
-        return {_storable(name): _storable(item) for name, item in value.items()}
+        return {
+            _with_storable_text(name): _with_storable_text(item) for name, item in value.items()
+        }
     return value
 
 
