@@ -1,9 +1,11 @@
 """Sends requests to GitHub as one identity. Its errors say whether a write may have happened."""
 
 import asyncio
+import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from datetime import datetime
+from functools import cache
 from typing import IO, Any
 
 import httpx
@@ -66,6 +68,7 @@ class Session:
             base_url=self.api_url,
             user_agent="warpwatch",
             timeout=TIMEOUT_SECONDS,
+            ssl_verify=_tls_context(),
             # Its retry would repeat writes, and its cache answers without asking GitHub.
             auto_retry=False,
             http_cache=False,
@@ -201,6 +204,12 @@ class Session:
         return (
             ServerError(f"GitHub answered {status}") if status >= 500 else Refused(status, reason)
         )
+
+
+@cache
+def _tls_context() -> ssl.SSLContext:
+    """Load the certificates once, as it takes 30 ms and each installation has its own session."""
+    return httpx.create_ssl_context()
 
 
 def _transport_error(cause: Exception) -> GitHubError:

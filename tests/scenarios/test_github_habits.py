@@ -1,10 +1,13 @@
 """What GitHub does that its happy path does not show."""
 
+from datetime import timedelta
+
 import pytest
 
 from app.github.errors import Unavailable
+from app.model.github import rate_limit
 from app.runtime.context import Repo
-from app.sandbox import payloads
+from app.sandbox import faults, payloads
 from app.sandbox.faults import ApiFault
 from app.sandbox.state import Protection
 from app.sandbox.workflows import HOSTED, Runner
@@ -41,13 +44,15 @@ async def test_graphql_limit_only_delays_a_merge(ci):
     assert "Merged" in await ci.ask(pull, "@bot merge")
 
 
-async def test_burst_of_writes_stays_under_the_secondary_limit(ci):
+async def test_burst_of_writes_stays_under_the_secondary_limit(ci, monkeypatch):
+    for limits in (faults.MAX_WRITES, rate_limit.MAX_WRITES):
+        monkeypatch.setitem(limits, timedelta(minutes=1), limits[timedelta(minutes=1)] // 5)
     repo = await ci.project()
-    pulls = [passing(repo, repo.open_pull({"a": str(n)})) for n in range(42)]
+    pulls = [passing(repo, repo.open_pull({"a": str(n)})) for n in range(9)]
     await ci.bot.settle()
 
     assert all(pull.verdicts for pull in pulls)
-    assert len(*ci.hub.faults.writes.values()) > 80
+    assert len(*ci.hub.faults.writes.values()) > 80 // 5
     assert [exchange for exchange in ci.hub.faults.exchanges if exchange.status == 403] == []
 
 
