@@ -1,9 +1,12 @@
 """What ten times the jobs or tests cost `decide`, in CPU time."""
 
+import gc
 import sys
 import time
 from collections.abc import Callable
+from statistics import median
 
+from app.cli.serve import GC_THRESHOLD
 from app.model.settings.policy import Policy
 from app.model.triage.snapshot import Snapshot
 from app.rules.decide import decide
@@ -12,6 +15,7 @@ from tests.support.pulls import NOW
 
 MAX_RATIO = 12
 BASE_COMMITS = 5
+ROUNDS = 5
 
 
 def _jobs(size: int, name: str, story: Callable[[int], object], **more: object) -> list[tuple]:
@@ -63,9 +67,13 @@ def seconds(snapshot: Snapshot) -> float:
 
 def main() -> int:
     ratios = []
+    gc.freeze()  # As the service does.
+    gc.set_threshold(GC_THRESHOLD)
     print(f"{'':32} {'300':>8} {'3,000':>8}")
     for name, shape in SHAPES.items():
-        small, large = (min(seconds(shape(size)) for _ in range(3)) for size in (300, 3000))
+        snapshots = shape(300), shape(3000)
+        rounds = [list(map(seconds, snapshots)) for _ in range(ROUNDS)]
+        small, large = map(median, zip(*rounds, strict=True))
         ratios.append(large / small)
         print(f"{name:32} {small:7.3f}s {large:7.3f}s {ratios[-1]:5.1f}×", flush=True)
     return max(ratios) > MAX_RATIO

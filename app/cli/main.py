@@ -52,10 +52,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        # Importing this takes longer than some commands do.
+        print("warpwatch", import_module("importlib.metadata").version("warpwatch"))
+        parser.exit()
+
+
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="warpwatch", description="Is it the change or the machine?"
     )
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="print the version")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary.capitalize())

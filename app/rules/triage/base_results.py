@@ -12,7 +12,7 @@ from app.model.triage.attribution import BaseState
 from app.model.triage.evidence import Execution, History, JobAttempts, OtherPull
 from app.rules.triage import symptoms
 from app.rules.triage.same_job import JobIndex, JobKey, hardware_of, job_key
-from app.rules.triage.symptoms import SymptomSet
+from app.rules.triage.symptoms import NO_SYMPTOMS, Symptom, SymptomSet
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,24 +30,23 @@ class JobResult:
     def of(cls, sha: str, jobs: Sequence[JobAttempts]) -> "JobResult":
         passed = [attempts for attempts in jobs if attempts.job.conclusion == Conclusion.PASSED]
         failed = [attempts.latest for attempts in jobs if symptoms.really_failed(attempts.latest)]
-        earlier = [
-            failure
-            for attempts in passed
-            for failure in attempts.failures
-            if symptoms.really_failed(failure)
-        ]
         if any(_unfinished(attempts.latest) for attempts in jobs):
             state = BaseState.RUNNING
         elif failed:
             state = BaseState.FAILS
         else:
             state = BaseState.PASSES if jobs and len(passed) == len(jobs) else BaseState.ABSENT
-        failing = (symptom for failure in failed for symptom in symptoms.symptoms_of(failure))
-        recovered = (
-            *(symptom for failure in earlier for symptom in symptoms.symptoms_of(failure)),
-            *(symptom for attempts in jobs for symptom in symptoms.retried_in_job(attempts.latest)),
-        )
-        return cls(sha, jobs, state, failed, SymptomSet(failing), SymptomSet(recovered))
+        failing = [symptom for failure in failed for symptom in symptoms.symptoms_of(failure)]
+        recovered = [
+            symptom
+            for attempts in passed
+            for failure in attempts.failures
+            if symptoms.really_failed(failure)
+            for symptom in symptoms.symptoms_of(failure)
+        ]
+        for attempts in jobs:
+            recovered += symptoms.retried_in_job(attempts.latest)
+        return cls(sha, jobs, state, tuple(failed), _as_set(failing), _as_set(recovered))
 
     @property
     def finished(self) -> bool:
@@ -83,7 +82,7 @@ class BaseResults:
         self._commits = [(commit.sha, JobIndex(commit.jobs)) for commit in history.base]
         self._pulls = [(pull, JobIndex(pull.jobs)) for pull in history.other_pulls]
         self._results: dict[tuple[str, int], JobResult] = {}
-        self._failing_tests = cache(self._find_failing_tests)
+        self._by_tests: dict[tuple[frozenset[str], frozenset[str]], tuple[JobResult, ...]] = {}
         self.typical_minutes = cache(_typical_minutes)
         self.fails_alike = cache(_fails_alike)
 
@@ -98,7 +97,9 @@ class BaseResults:
 
     def of_its_tests(self, attempts: JobAttempts) -> tuple[JobResult, ...]:
         """Return the results of the jobs on this hardware that failed one of the same tests."""
-        return self._failing_tests(hardware_of(attempts.job), _failed_tests(attempts))
+        if (key := (hardware_of(attempts.job), _failed_tests(attempts))) not in self._by_tests:
+            self._by_tests[key] = self._find_failing_tests(*key)
+        return self._by_tests[key]
 
     def on_other_pulls(self, attempts: JobAttempts) -> list[tuple[OtherPull, JobResult]]:
         return [
@@ -127,6 +128,10 @@ class BaseResults:
             for test in _failed_tests(attempts):
                 found[hardware_of(attempts.job), test].append(job_key(attempts.job))
         return found
+
+
+def _as_set(found: Sequence[Symptom]) -> SymptomSet:
+    return SymptomSet(found) if found else NO_SYMPTOMS
 
 
 def _typical_minutes(results: Sequence[JobResult]) -> float | None:

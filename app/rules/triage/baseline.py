@@ -9,7 +9,7 @@ from app.model.triage.attribution import BaseState, FlakeRecord
 from app.model.triage.evidence import Execution, JobAttempts
 from app.rules.triage import symptoms
 from app.rules.triage.base_results import BaseResults, JobResult
-from app.rules.triage.symptoms import Symptom, SymptomSet
+from app.rules.triage.symptoms import NO_SYMPTOMS, Symptom
 
 MAX_OLDER_FAILURES = 30
 # How long a failure on an older commit counts for the tested one: a nightly, and some slack.
@@ -153,7 +153,7 @@ class Baseline:
             stale = after is not None or self._may_be_fixed(index, changed_paths)
             if before.state == BaseState.RUNNING:
                 # What its finished shards show expires too.
-                return before.state, replace(before, failing=SymptomSet()) if stale else before
+                return before.state, replace(before, failing=NO_SYMPTOMS) if stale else before
             return BaseState.FAILED_EARLIER if stale else BaseState.FAILS, before
         if after:
             return after.state, after

@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence, Set
-from functools import cache, lru_cache
+from functools import cached_property, lru_cache
+from itertools import chain
 
 from app.model.ci.runs import Job, family_of
 from app.model.triage.evidence import JobAttempts
@@ -17,6 +18,7 @@ _RUN_ID = re.compile(r"\d{8,}")  # Some autoscalers put it in a label.
 _NUMBER = re.compile(r"(?<![\w.+-])\d{1,2}(?![\w.+-])")
 
 JobKey = tuple[str, frozenset[str]]
+_Numbers = tuple[int, ...]
 
 
 def job_key(job: Job) -> JobKey:
@@ -26,8 +28,7 @@ def job_key(job: Job) -> JobKey:
 
 def numberless_key(job: Job) -> JobKey:
     """Return a key that is equal for `suite (1)` and `suite (2)`, which may be shards."""
-    name, hardware = job_key(job)
-    return _without_numbers(name), hardware
+    return _numberless_key(job.name, job.labels)
 
 
 def hardware_of(job: Job) -> frozenset[str]:
@@ -47,11 +48,16 @@ class JobIndex:
 
     def __init__(self, jobs: Sequence[JobAttempts]) -> None:
         self._alike: dict[JobKey, list[JobAttempts]] = defaultdict(list)
-        self._by_key: dict[JobKey, list[JobAttempts]] = defaultdict(list)
         for attempts in jobs:
             self._alike[numberless_key(attempts.job)].append(attempts)
-            self._by_key[job_key(attempts.job)].append(attempts)
-        self._series = cache(self._find_series)
+        self._series: dict[tuple[JobKey, str, frozenset[str]], _Series] = {}
+
+    @cached_property
+    def _by_key(self) -> dict[JobKey, list[JobAttempts]]:
+        found = defaultdict(list)
+        for attempts in chain.from_iterable(self._alike.values()):
+            found[job_key(attempts.job)].append(attempts)
+        return found
 
     def with_keys(self, keys: Iterable[JobKey]) -> list[JobAttempts]:
         return [attempts for key in keys for attempts in self._by_key.get(key, ())]
@@ -64,10 +70,13 @@ class JobIndex:
         If its own workflow has none, those of another workflow count, such as a nightly's.
         `own_workflows` do not, because they have a job like it on the pull request too.
         """
-        if (key := numberless_key(attempts.job)) not in self._alike:
-            return ()
-        series = self._series(key, attempts.workflow_path, frozenset(own_workflows))
-        return series.matching(_numbers(attempts.job), sharded)
+        key, path = numberless_key(attempts.job), attempts.workflow_path
+        alike = self._alike.get(key, ())
+        if not alike or (len(alike) == 1 and _is_namesake(alike[0], attempts)):
+            return alike
+        if (sought := (key, path, frozenset(own_workflows))) not in self._series:
+            self._series[sought] = self._find_series(*sought)
+        return self._series[sought].matching(_numbers(attempts.job), sharded)
 
     def _find_series(self, key: JobKey, path: str, own_workflows: frozenset[str]) -> "_Series":
         alike = self._alike[key]
@@ -85,7 +94,7 @@ class _Series:
         self._axes = [
             set(axis) for axis in zip(*(numbers for _, numbers in self._numbered), strict=True)
         ]
-        self._grouped = cache(self._group_by)
+        self._groups: dict[_Numbers, dict[_Numbers, list[JobAttempts]]] = {}  # by the fixed axes
 
     def matching(self, own: Sequence[int], sharded: bool) -> Sequence[JobAttempts]:
         """Return the jobs that have these numbers, apart from those that count shards."""
@@ -94,13 +103,19 @@ class _Series:
             for at, axis in enumerate(self._axes)
             if not (sharded and _counts_shards(axis | {own[at]}))
         )
-        return self._grouped(fixed).get(tuple(own[at] for at in fixed), ())
+        if fixed not in self._groups:
+            self._groups[fixed] = self._group_by(fixed)
+        return self._groups[fixed].get(tuple(own[at] for at in fixed), ())
 
-    def _group_by(self, fixed: tuple[int, ...]) -> dict[tuple[int, ...], list[JobAttempts]]:
+    def _group_by(self, fixed: _Numbers) -> dict[_Numbers, list[JobAttempts]]:
         groups = defaultdict(list)
         for attempts, numbers in self._numbered:
             groups[tuple(numbers[at] for at in fixed)].append(attempts)
         return groups
+
+
+def _is_namesake(one: JobAttempts, other: JobAttempts) -> bool:
+    return one.job.name == other.job.name and one.workflow_path == other.workflow_path
 
 
 def _counts_shards(numbers: Set[int]) -> bool:
@@ -112,9 +127,14 @@ def _numbers(job: Job) -> list[int]:
     return [int(number) for number in _NUMBER.findall(job_key(job)[0])]
 
 
-@lru_cache(maxsize=2**15)
 def _without_numbers(name: str) -> str:
     return _NUMBER.sub("**", name)
+
+
+@lru_cache(maxsize=2**15)
+def _numberless_key(name: str, labels: tuple[str, ...]) -> JobKey:
+    family, hardware = _key(name, labels)
+    return _without_numbers(family), hardware
 
 
 @lru_cache(maxsize=2**15)

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -41,16 +41,22 @@ class SymptomSet:
 
     def __init__(self, symptoms: Iterable[Symptom] = ()) -> None:
         self.members = tuple(symptoms)
-        self._signatures: dict[str, set[str]] = defaultdict(set)  # by test
-        for symptom in self.members:
-            self._signatures[symptom.test].add(symptom.signature)
+        # Each test is also listed with None, which stands for any signature.
+        self._signatures = {
+            (symptom.test, signature)
+            for symptom in self.members
+            for signature in (symptom.signature, None)
+        }
 
     def __contains__(self, symptom: Symptom) -> bool:
-        signatures = self._signatures.get(symptom.test, ())
-        if symptom.signature and symptom.signature in signatures:
+        if symptom.signature and (symptom.test, symptom.signature) in self._signatures:
             return True
         # With no signature to compare, a test's name is evidence. A generic line never is.
-        return bool(symptom.test and signatures) and (not symptom.signature or "" in signatures)
+        unsigned = symptom.test, "" if symptom.signature else None
+        return bool(symptom.test) and unsigned in self._signatures
+
+
+NO_SYMPTOMS = SymptomSet()
 
 
 def symptoms_of(execution: Execution) -> list[Symptom]:
