@@ -79,16 +79,15 @@ async def running(
         if not await _notice_interruptions(services):
             await stack.enter_async_context(in_background(_notice_when_up(services)))
         await stack.enter_async_context(in_background(await_setup(services)))
+        inbox = Inbox(services.database)
         if role != ProcessRole.WEB:
-            await stack.enter_async_context(
-                in_background(Worker(services, timing or Timing()).run())
-            )
+            worker = Worker(services, timing or Timing(), inbox.is_flooded)
+            await stack.enter_async_context(in_background(worker.run()))
         if listener:
             app: ASGIApp
             if role == ProcessRole.WORKER:
                 app = web_app(services, only_health=True)
             else:
-                inbox = Inbox(services.database)
                 stack.push_async_callback(inbox.close)
                 app = with_webhook(web_app(services, only_health=False), Webhook(services, inbox))
             await stack.enter_async_context(serving(app, listener))

@@ -27,6 +27,7 @@ log = structlog.get_logger()
 CONCURRENCY = {queue.FAST_QUEUE: 8, queue.SLOW_QUEUE: 2}
 UNATTENDED_FOR_ROUNDS = 4
 SMALL_BATCH = 60
+MAX_PAUSE_IN_A_FLOOD = 2
 MAX_BACKOFF = timedelta(minutes=10)
 # After this many quick retries a task leaves the queue, and the sweep brings it back now and then.
 MAX_FAILURES_IN_AN_OUTAGE = 30
@@ -50,7 +51,9 @@ class Timing:
 
 
 class Worker:
-    def __init__(self, services: Services, timing: Timing) -> None:
+    def __init__(self, services: Services, timing: Timing, is_flooded: Callable[[], bool]) -> None:
+        """`is_flooded` says whether webhooks to this process need all of its time."""
+        self._is_flooded = is_flooded
         self._services = services
         self._timing = timing
 
@@ -75,6 +78,10 @@ class Worker:
         while True:
             # A batch costs much the same whatever its size, so a trickle is left to gather.
             if await drain(self._services) < SMALL_BATCH:
+                await asyncio.sleep(self._timing.poll)
+            # A stored delivery can wait. One that is not answered in ten seconds is lost.
+            resume_at = time.monotonic() + MAX_PAUSE_IN_A_FLOOD
+            while self._is_flooded() and time.monotonic() < resume_at:  # noqa: ASYNC110
                 await asyncio.sleep(self._timing.poll)
 
     async def _work(self) -> None:

@@ -1,6 +1,8 @@
 """Commits deliveries in groups. Requests that arrive during one insert share the next."""
 
 import asyncio
+import time
+from collections import deque
 from typing import Any
 
 import psycopg
@@ -12,6 +14,7 @@ from app.store.deliveries import Delivery
 # GitHub gives up on a delivery after 10 seconds.
 COMMIT_SECONDS = 8
 MAX_WAITING_BYTES = 100 * 2**20
+FLOOD_DELIVERIES, FLOOD_SECONDS = 500, 0.5
 
 
 class NotStored(Exception):
@@ -25,11 +28,18 @@ class Inbox:
         self._waiting: list[tuple[Delivery, asyncio.Future[bool]]] = []
         self._waiting_bytes = 0
         self._writer: asyncio.Task[None] | None = None
+        self._arrivals = deque[float](maxlen=FLOOD_DELIVERIES)
+
+    def is_flooded(self) -> bool:
+        """Whether deliveries come so fast that storing them needs the whole process."""
+        since = time.monotonic() - FLOOD_SECONDS
+        return len(self._arrivals) == FLOOD_DELIVERIES and self._arrivals[0] > since
 
     async def store(self, delivery: Delivery) -> None:
         """Store a delivery, and return once it is committed. Raises NotStored otherwise."""
         if self._waiting_bytes > MAX_WAITING_BYTES:
             raise NotStored
+        self._arrivals.append(time.monotonic())
         committed = asyncio.get_running_loop().create_future()
         self._waiting.append((delivery, committed))
         self._waiting_bytes += len(delivery.body)

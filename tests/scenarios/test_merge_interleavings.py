@@ -47,7 +47,7 @@ class Mortal:
 
     def _start(self):
         timing = replace(FAST_POLLING, queue_maintenance=0.2, shutdown=0)
-        self._task = asyncio.create_task(Worker(self.service.services, timing).run())
+        self._task = asyncio.create_task(Worker(self.service.services, timing, lambda: False).run())
 
     async def stop(self):
         self._task.cancel()

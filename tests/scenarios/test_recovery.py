@@ -8,6 +8,7 @@ from app.maintenance import redelivery
 from app.sandbox import activity
 from app.sandbox.faults import ApiFault
 from app.server import worker
+from app.web import inbox
 from tests.support.ci import GPU, failed_tests
 from tests.support.merging import audit
 from tests.support.pages import visitor
@@ -27,6 +28,13 @@ def outage(ci, monkeypatch):
         ci.hub.faults.clear()
 
     return of
+
+
+@pytest.fixture
+def endless_flood(monkeypatch):
+    monkeypatch.setattr(inbox, "FLOOD_DELIVERIES", 1)
+    monkeypatch.setattr(inbox, "FLOOD_SECONDS", 3600)
+    monkeypatch.setattr(worker, "MAX_PAUSE_IN_A_FLOOD", 0.2)
 
 
 @pytest.mark.parametrize("refresh", [False, True])
@@ -121,6 +129,12 @@ async def test_busy_app_lists_only_failed_deliveries_and_still_gets_them(ci, mon
         "issue_comment"
     ]
     assert len(pull.replies) == 1
+
+
+async def test_flood_of_webhooks_slows_their_processing_and_does_not_stop_it(endless_flood, ci):
+    pull = (await ci.project()).open_pull({"a": "1"})
+
+    assert "Start a line" in await ci.ask(pull, "@bot help")
 
 
 async def test_base_history_survives_renaming_the_default_branch(ci):

@@ -12,8 +12,8 @@ from app.server.http import address_of, listen
 from app.server.service import ProcessRole, connected, running
 from app.server.settings import Settings
 from app.store import deliveries
-from app.store.deliveries import DeliveryCounts
-from app.web import webhook
+from app.store.deliveries import Delivery, DeliveryCounts
+from app.web import inbox, webhook
 from tests.support.postgres import rows
 from tests.support.webhooks import SECRET, signed
 
@@ -126,3 +126,16 @@ async def test_forged_large_bodies_are_limited_and_small_deliveries_never_are(we
     later = web.services.now() + timedelta(seconds=61)
     web.services.now = lambda: later
     assert await status(large) == 202
+
+
+async def test_flood_is_noticed_while_it_lasts(database, monkeypatch):
+    monkeypatch.setattr(inbox, "FLOOD_DELIVERIES", 3)
+    monkeypatch.setattr(inbox, "FLOOD_SECONDS", 60)
+    receiver, flooded = inbox.Inbox(database), []
+    for name in "abc":
+        await receiver.store(Delivery(name, "ping", b"{}"))
+        flooded.append(receiver.is_flooded())
+    await receiver.close()
+    monkeypatch.setattr(inbox, "FLOOD_SECONDS", 0)
+
+    assert [*flooded, receiver.is_flooded()] == [False, False, True, False]
