@@ -24,6 +24,7 @@ def named(name, *labels, path=CI):
         ("suite (1)", "suite (1); suite (4)", "suite (1)"),
         ("gpus (2)", "gpus (2); gpus (3)", "gpus (2)"),
         ("cuda (12)", "cuda (11); cuda (12)", "cuda (12)"),
+        ("cuda (12)", "cuda (11)", ""),
         ("cuda (12, 1)", "cuda (11, 1); cuda (12, 2)", "cuda (12, 2)"),
         ("py (3.11)", "py (3.10); py (3.12)", ""),
         ("sm90", "sm80", ""),
