@@ -5,6 +5,7 @@ from app.analysis.reports.junit import id_of
 from app.model.ci.runs import Run
 from app.model.reports.results import TestOutcome
 from app.model.reports.test_selection import MapShard, SelectionReport, ShardSelection
+from app.model.text import storable
 from app.rules.reports.test_selection import complete_maps
 from app.runtime.context import Repo
 from app.store import test_maps, test_selections
@@ -27,7 +28,7 @@ async def save_map(
     is_default = branch == repo.repository.default_branch
     if not (is_default or await test_maps.is_base_branch(connection, repo.id, branch)):
         return
-    suite = repo.id, branch, report.suite.replace("\0", "")
+    suite = repo.id, branch, storable(report.suite)
     part = manifest.shard, manifest.shards
     shard = MapShard(*suite, run.head_sha, *part, run.created_at, repo.now())
     await test_maps.save(connection, shard, contents.test_map)
@@ -57,7 +58,7 @@ async def save_selection(
             origin.family,
             origin.on_gpu,
             report.shadow,
-            report.everything.replace("\0", "")[:MAX_REASON_LENGTH],
+            storable(report.everything)[:MAX_REASON_LENGTH],
             report.selected,
             left_out,
             left_out & failed,

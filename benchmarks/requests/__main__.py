@@ -1,4 +1,4 @@
-"""How many GitHub requests each kind of work costs. `--day` plays a whole day, in 15 minutes."""
+"""How many GitHub requests each kind of work costs. `--day` plays a whole day, in half an hour."""
 
 import argparse
 import logging
