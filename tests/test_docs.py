@@ -57,6 +57,7 @@ from app.server import metrics
 from app.server.settings import PREFIX, Settings
 from app.web.inbox import MAX_WAITING_BYTES as MAX_WAITING_WEBHOOK_BYTES
 from app.web.webhook import MAX_BYTES as MAX_WEBHOOK_BYTES
+from app.web.webhook import MAX_FORGED_BYTES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -296,7 +297,7 @@ def test_first_workflow_is_the_example_that_actionlint_checks():
 
 
 LIMITS = {
-    "A webhook": [MAX_WEBHOOK_BYTES, MAX_WAITING_WEBHOOK_BYTES],
+    "A webhook": [MAX_WEBHOOK_BYTES, MAX_WAITING_WEBHOOK_BYTES, MAX_FORGED_BYTES],
     "An upload": [MAX_UPLOAD_BYTES, MAX_UPLOADS_OF_COMMIT],
     "An artifact": [MAX_ARTIFACT_BYTES, MAX_ARTIFACT_BYTES_PER_RUN],
     "A file or upload, unpacked": [MAX_UNPACKED_BYTES, MAX_RATIO],

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from app.cli.local_service import hurry
+from app.model.tasks import WatchBase
 from app.sandbox.workflows import ECC_ERROR
 from tests.support.ci import GPU, failed_tests
 from tests.support.merging import ask
@@ -83,7 +85,9 @@ async def test_search_waits_for_its_budget_unless_a_maintainer_asks(bot):
     nightly = Nightly(bot, "bisect: {minutes_per_day: 1}")
     pull = await nightly.broken()
     assert (nightly.probes, pull.replies) == ([], [])
-    assert "waiting for the daily budget" in await page(bot, "")
+    for _ in range(2):
+        await hurry(bot.services.database, WatchBase(nightly.repo.state.id))
+        assert "waiting for the daily budget" in await page(bot, "")
 
     other = nightly.repo.open_pull({"other": ""})
     assert "has failed on main" in await ask(bot, other, "@bot bisect test_other")

@@ -112,8 +112,8 @@ class Searcher:
                     break
                 await breaks.save_probe(connection, repo.id, probe)
                 planned.append(probe)
-            # The probes mean nothing without the range that they were chosen from.
-            await breaks.save(connection, repo.id, found, now + CHECK_EVERY)
+            if planned:  # They mean nothing without the range that they were chosen from.
+                await breaks.save(connection, repo.id, found, now + CHECK_EVERY)
         return planned
 
 

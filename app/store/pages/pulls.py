@@ -11,12 +11,14 @@ from app.model.github.facts import Commit
 from app.store import reverts
 from app.store.database import Connection, load_all
 from app.store.pulls import of_pull
+from app.store.tables.columns import Document
 from app.store.tables.facts import commits, heads, pulls
 from app.store.tables.findings import changes
 from app.store.tables.merging import landings
 from app.store.tables.summaries import verdicts
 
 MAX_PUSHES = 100
+_HAZARDS = Document(list[Hazard])
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,7 @@ async def pushes(connection: Connection, repo_id: int, number: int) -> list[Push
 
 async def hazards(connection: Connection, repo_id: int, number: int, sha: str) -> list[Hazard]:
     """Load a head's stream hazards, without the diff that is stored with them."""
-    query = sa.select(changes.c.change["hazards"].cast(sa.JSON)).where(
+    query = sa.select(sa.type_coerce(changes.c.change["hazards"], _HAZARDS)).where(
         of_pull(changes, repo_id, number), changes.c.head_sha == sha
     )
-    return [Hazard(**fields) for fields in await connection.scalar(query.limit(1)) or ()]
+    return await connection.scalar(query.limit(1)) or []
