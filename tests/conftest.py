@@ -1,8 +1,11 @@
+import gc
 from pathlib import Path
 
 import pytest
 import uvloop
 from hypothesis import HealthCheck, is_hypothesis_test, settings
+
+from app.cli.serve import GC_THRESHOLD
 
 # On a busy machine, timing would fail tests that are right.
 settings.register_profile("untimed", deadline=None, suppress_health_check=[HealthCheck.too_slow])
@@ -21,6 +24,12 @@ def pytest_itemcollected(item):
     """Keep a test out of `./run test quick` if it generates its cases or needs a slow fixture."""
     if is_hypothesis_test(item.obj) or SLOW_FIXTURES.intersection(item.fixturenames):
         item.add_marker("slow")
+
+
+def pytest_collection_finish():
+    """Collect garbage as the service does, which saves a tenth of the time."""
+    gc.freeze()
+    gc.set_threshold(GC_THRESHOLD)
 
 
 def pytest_asyncio_loop_factories():

@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 from tests.support.inputs import ROOT
 
 # The demo runs coverage as a program. The others are for githubkit and uvicorn.
-NOT_IMPORTED = {"coverage", "githubkit-schemas", "hishel", "httptools"}
+NOT_IMPORTED = {"coverage", "githubkit-schemas", "hishel", "httptools", "sniffio"}
 
 
 @pytest.fixture(scope="module")
