@@ -59,13 +59,16 @@ def check(path: str, data: bytes, options: Options) -> list[LintFinding]:
         return []
     places = {hit.at for _, hit in hits if not hit.unless_hit_in}
     suppressions = Suppressions(source.lines, source.comments, source.code)
-    found = {
-        (hit.at, rule.name): _finding(rule, hit, path, source.lines)
-        for rule, hit in reversed(hits)  # The first of a rule's hits at one place is kept.
-        if not (hit.unless_hit_in and any(at in hit.unless_hit_in for at in places))
-        if not suppressions.cover(rule.name, hit.at)
-        if not (hit.other_end and suppressions.cover(rule.name, hit.other_end.at))
-    }
+    found: dict[tuple[int, str], LintFinding] = {}
+    causes = set()
+    for rule, hit in hits:
+        is_covered = hit.unless_hit_in and any(at in hit.unless_hit_in for at in places)
+        ends = (hit.at, hit.other_end.at) if hit.other_end else (hit.at,)
+        if is_covered or any(suppressions.cover(rule.name, at) for at in ends):
+            continue
+        if hit.cause is None or (rule.name, hit.cause) not in causes:
+            causes.add((rule.name, hit.cause))
+            found.setdefault((hit.at, rule.name), _finding(rule, hit, path, source.lines))
     return [found[key] for key in sorted(found)]
 
 

@@ -19,7 +19,7 @@ _CPP_WORDS = (
 )
 _PYTHON_SITES = re.compile(
     r"_stream\(|stream\((?<![a-z]stream\()|Stream\(|StreamContext|blocking ?= ?(?!None)"
-    r"|\.cuda_stream\b|[mM]emcpy\w*[aA]sync|StreamCreate|BeginCapture"
+    r"|\.cuda_stream\b|emcpy\w*\(|emset\w*\(|StreamCreate|BeginCapture|execute_async|_host_async"
 )
 _CPP_SITES = re.compile(
     r"<< ?<|Mem(?:cpy|set)|Stream\w*\s*\(|Stream_t\s+\w+\s*[=;]|Guard|Launch|LAUNCH_|cub::|thrust::"
@@ -32,7 +32,8 @@ def may_hit_cpp(text: str) -> bool:
 
 
 def may_hit_python(text: str) -> bool:
-    return any(word in text for word in ("tream", "blocking")) and bool(_PYTHON_SITES.search(text))
+    has_word = any(word in text for word in ("tream", "blocking", "emcpy", "emset"))
+    return has_word and bool(_PYTHON_SITES.search(text))
 
 
 def limit_cpp_sites(code: str) -> None:

@@ -1,6 +1,6 @@
 """Defines a lint rule, and the hits that it reports."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -34,6 +34,7 @@ class Hit:
     only_in_library: bool = False  # The same code is right in a standalone program.
     unless_hit_in: range = range(0)  # Dropped if a more specific hit is in this range.
     other_end: OtherEnd | None = None
+    cause: Hashable = None  # Of a rule's hits with one cause, and so one fix, the first is kept.
 
 
 @dataclass(frozen=True)

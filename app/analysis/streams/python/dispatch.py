@@ -4,23 +4,24 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from app.analysis.streams.python import api
-from app.analysis.streams.python.calls import builtin_call, element_of, unknown_call
-from app.analysis.streams.python.definitions import Function
-from app.analysis.streams.python.library import Call, library_call, tensor_method
+from app.analysis.streams.python.call import Call
+from app.analysis.streams.python.definitions import Class, Function
+from app.analysis.streams.python.python_calls import builtin_call, element_of, unknown_call
+from app.analysis.streams.python.raw_calls import raw_call
 from app.analysis.streams.python.state import Closure, State
-from app.analysis.streams.python.stream_calls import (
-    fetched_stream,
-    is_stream,
-    raw_launch,
-    stream_call,
-)
+from app.analysis.streams.python.steps import Action
+from app.analysis.streams.python.stream_calls import fetched_stream, is_stream, stream_call
+from app.analysis.streams.python.tensor_calls import library_call, tensor_method
 from app.analysis.streams.python.values import (
+    ANY,
     CURRENT,
     NONE,
     Kind,
     Option,
+    Origin,
     Value,
     choices,
+    container,
     handle_of,
     one_of,
 )
@@ -42,30 +43,36 @@ def attribute_of(state: State, follow: Follow, holder: Value, name: str) -> Valu
         if option is not NONE
     ]
     for _, gradient in options if name == "grad" else ():
-        gradient.learn(Kind.TENSOR if holder.root.is_lasting else Kind.DEVICE)
+        gradient.learn(Kind.TENSOR if holder.is_lasting else Kind.DEVICE)
     return one_of(options)
 
 
 def _library_attribute(state: State, holder: Value, name: str) -> Value | None:
     if name in api.METADATA:
-        holder.learn(Kind.TENSOR if name in ("shape", "ndim") else Kind.UNKNOWN)
+        if name in ("shape", "ndim") and not _is_object(holder):
+            holder.learn(Kind.TENSOR)
         return Value(Kind.PLAIN)
-    if holder.is_lasting:
-        return None  # The class's own attribute of that name.
+    if _is_object(holder):
+        return None
     if name in api.STREAM_HANDLES:
         holder.learn(Kind.STREAM)
         return handle_of(holder)
     if name == "ptr" or (name == "handle" and is_stream(holder)):
         return handle_of(holder)
-    return (
-        state.bindings.get(holder.members.get(name), holder)
-        if name in api.VIEW_ATTRIBUTES
-        else None
-    )
+    if name in api.VIEW_ATTRIBUTES:
+        return state.bindings.get(holder.members.get(name), holder)
+    return None
+
+
+def _is_object(value: Value) -> bool:
+    """Whether a value is of one of the file's classes, whose names mean what the file says."""
+    return value.origin is Origin.LASTING or value.instance_of is not None
 
 
 def _own_method(state: State, holder: Value, name: str) -> Function | None:
     caller, definitions = state.frames[0].function, state.file.definitions
+    if holder.instance_of:
+        return definitions.method(holder.instance_of, name)
     if holder.parent is state.file.module and holder.name in definitions.classes:
         method = definitions.method(definitions.classes[holder.name], name)
         return method if method and "staticmethod" in method.decorators else None
@@ -75,14 +82,15 @@ def _own_method(state: State, holder: Value, name: str) -> Function | None:
 
 
 def result_of(state: State, follow: Follow, call: Call, function: Value) -> Value:
-    name, receiver = call.name, call.receiver
-    own = (
-        _own_method(state, receiver, name)
-        if receiver
-        else state.file.definitions.top_level.get(name)
-    )
+    name, receiver, definitions = call.name, call.receiver, state.file.definitions
+    if not receiver and name in definitions.classes:
+        made = _instance(state, follow, call, definitions.classes[name])
+        return made or unknown_call(state, call, function)
+    own = _own_method(state, receiver, name) if receiver else definitions.top_level.get(name)
     closure = function.closure or (Closure(own, None) if own else None)
-    is_wrapper = api.ENTERS_STREAM.fullmatch(name) or api.CURRENT_STREAM.fullmatch(name)
+    is_wrapper = closure and (
+        api.ENTERS_STREAM.fullmatch(name) or api.CURRENT_STREAM.fullmatch(name)
+    )
     if (is_wrapper or not closure) and (result := stream_call(state, call)):
         return result
     result = (
@@ -93,21 +101,41 @@ def result_of(state: State, follow: Follow, call: Call, function: Value) -> Valu
     return fetched_stream(state, call, result) if name.endswith("_stream") else result
 
 
+def _instance(state: State, follow: Follow, call: Call, owner: Class) -> Value | None:
+    """Make an object of one of the file's classes, unless it is a network or its code is skipped."""
+    instance, definitions = Value(instance_of=owner), state.file.definitions
+    if definitions.is_module(owner):
+        return None
+    if constructor := definitions.method(owner, "__init__"):
+        return follow(Closure(constructor, None), call, instance) and instance
+    if not owner.fields:
+        return None
+    for name, value in (
+        dict(zip(owner.fields, call.arguments, strict=False)) | call.keywords
+    ).items():
+        state.store(instance.member(name, name), value, call.node)
+    state.emit(Action.KEEP, container(call.given), call.node, ANY)
+    instance.elements = tuple(call.given)
+    return instance
+
+
 def _library_result(state: State, call: Call, function: Value) -> Value | None:
-    tensor = call.receiver if call.receiver and not call.receiver.is_lasting else None
+    tensor = call.receiver if call.receiver and not _is_object(call.receiver) else None
     return (
-        raw_launch(state, call, function)
+        raw_call(state, call, function)
         or library_call(state, call)
-        or builtin_call(state, call)
         or (tensor_method(state, call, tensor) if tensor else None)
+        or builtin_call(state, call)
     )
 
 
 def _mapped(state: State, follow: Follow, call: Call) -> Value | None:
     """Take an unknown function that gets a lambda on a side stream to map it over its data."""
+    if state.stream is CURRENT:
+        return None
     closures = [value.closure for value in call.arguments if value.closure]
     data = [value for value in call.arguments if not value.closure]
-    if state.stream is CURRENT or len(closures) != 1 or len(data) != 1:
+    if len(closures) != 1 or len(data) != 1:
         return None
     return follow(
         closures[0], replace(call, arguments=[element_of(state, data[0])], keywords={}), None

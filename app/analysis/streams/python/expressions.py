@@ -5,26 +5,26 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
-from app.analysis.streams.python.calls import (
-    container,
-    element_of,
-    item_of,
-)
+from app.analysis.streams.python.call import Call
 from app.analysis.streams.python.conditions import ALWAYS, Test
 from app.analysis.streams.python.dispatch import Follow, attribute_of, result_of
-from app.analysis.streams.python.library import Call, compute
+from app.analysis.streams.python.facts import kind_of
+from app.analysis.streams.python.python_calls import add_item, element_of, item_of
 from app.analysis.streams.python.state import Closure, State
 from app.analysis.streams.python.steps import Action
+from app.analysis.streams.python.tensor_calls import compute
 from app.analysis.streams.python.values import (
     ANY,
+    CONTAINERS,
+    NO_DATA,
     NONE,
     TENSORS,
-    Facts,
     Index,
     Kind,
     Option,
     Value,
     choices,
+    container,
     one_of,
     parts,
 )
@@ -77,26 +77,18 @@ class Evaluator:
             test = self.test(operands[0])
             test = test.negated if node.type == "not_operator" else test
         elif node.type == "boolean_operator":
-            left, right, whole = (
-                self.test(operands[0]),
-                self.test(operands[-1]),
-                state.test_of(state.text(node)),
-            )
-            is_and = state.text(node.child_by_field_name("operator")) == "and"
-            test = (
-                Test(left.yes & right.yes & whole.yes, whole.no)
-                if is_and
-                else Test(whole.yes, left.no & right.no & whole.no)
-            )
+            left, right = self.test(operands[0]), self.test(operands[-1])
+            whole, is_and = state.test_of(state.text(node)), operator == "and"
+            yes = whole.yes & left.yes & right.yes if is_and else whole.yes
+            test = Test(yes, whole.no if is_and else whole.no & left.no & right.no)
         elif operator in ("is", "is not") and operands[1].type == "none":
             test = state.presence_of(self.value(operands[0]))
             test = test.negated if operator == "is" else test
-        elif node.type in ("identifier", "attribute"):
-            test = state.truth_of(self.value(node))
         else:
-            state.emit(Action.FETCH, self.value(node) if node.type == "subscript" else NONE, node)
-            self.value(node if node.type != "subscript" else None)
-            test = state.test_of(state.text(node))
+            value, is_variable = self.value(node), node.type in ("identifier", "attribute")
+            if value.kind in TENSORS or value.whole.kind in TENSORS:
+                state.emit(Action.FETCH, value, node)
+            test = state.truth_of(value) if is_variable else state.test_of(state.text(node))
         state.depth -= 1
         return test
 
@@ -116,7 +108,7 @@ class Evaluator:
         elif target.type in _SEQUENCES:
             for position, inner in enumerate(children(target)):
                 item = item_of(state, value, Index(str(position)))
-                item.name = item.name if value.name else ""
+                item.name = "" if item.parent is value else item.name
                 self.assign(inner, item, node)
         else:
             self.assign(next(iter(children(target)), None), value, node)
@@ -126,12 +118,12 @@ class Evaluator:
         state, holder, index = self._state, self.field(target, "value"), self._index(target)
         for condition, option in choices(holder):
             place = option.member(index) if index else option
-            if index is None or Facts().kind(option) in TENSORS:
+            kind = kind_of(option)
+            if kind in TENSORS or (index is None and kind not in CONTAINERS):
                 state.emit(Action.READ, value, node)
                 state.add(Action.WRITE, place, state.stream, node, None, condition)
-            elif option.kind not in (Kind.NONE, Kind.PLAIN):
-                state.store(place, value, node)
-                option.elements += [value] if option.kind is Kind.CONTAINER else []
+            elif option.kind not in NO_DATA:
+                add_item(state, place, value, node)
 
     def _index(self, node: Node) -> Index | None:
         """Identify a subscript. A slice from the start stands for the whole, and gives None."""
@@ -172,7 +164,7 @@ class Evaluator:
             receiver = self.field(callee, "object")
             name = state.text(callee.child_by_field_name("attribute"))
         function = state.load(receiver.member(name)) if receiver else self.value(callee)
-        call = Call(node, "".join(state.text(callee).split()), name, receiver, [], {}, {})
+        call = Call(node, "".join(state.text(callee).split()), name, receiver)
         self._read_arguments(call)
         return result_of(state, self._follow, call, function)
 
@@ -182,19 +174,20 @@ class Evaluator:
         for argument in children(listed) if listed and is_list else filter(None, [listed]):
             if argument.type == "keyword_argument":
                 name, value = state.text(argument.child(0)), argument.child_by_field_name("value")
-                call.keywords[name], call.texts[name] = self.value(value), state.text(value)
+                call.keywords[name], call.nodes[name] = self.value(value), value
             elif argument.type == "dictionary_splat":
-                call.keywords["**"], call.texts["**"] = self.value(argument), ""
+                call.keywords["**"] = self.value(argument)
             else:
-                call.texts[len(call.arguments)] = state.text(argument)
+                call.nodes[len(call.arguments)] = argument
                 call.arguments.append(self.value(argument))
+            call.is_spread |= argument.type.endswith("splat")
 
     def _arithmetic(self, node: Node) -> Value:
         operands = [self.value(child) for child in children(node)]
         operator = self._state.text(node.child_by_field_name("operator"))
-        if handle := next((value for value in operands if value.kind is Kind.HANDLE), None):
+        if handle := next((value for value in operands if value.is_handle), None):
             return handle
-        if any(operand.kind is Kind.CONTAINER for operand in operands):
+        if any(operand.kind in CONTAINERS for operand in operands):
             return container([element for operand in operands for element in operand.elements[:16]])
         if all(operand.kind is Kind.PLAIN for operand in operands):
             return Value(Kind.PLAIN)
@@ -235,15 +228,17 @@ class Evaluator:
         is_fixed = node.type in ("tuple", "expression_list") and not any(
             "splat" in item.type for item in items
         )
-        return container([self.value(item) for item in items], is_fixed)
+        return container(
+            [self.value(item) for item in items], Kind.TUPLE if is_fixed else Kind.CONTAINER
+        )
 
     def _dictionary(self, node: Node) -> Value:
         result = container([])
         for pair in children(node) if node.child_count <= 1000 else ():
             key, value = self.field(pair, "key"), self.field(pair, "value")
-            result.elements.append(value if pair.type == "pair" else self.value(pair))
+            result.elements += (value if pair.type == "pair" else self.value(pair),)
             if key.kind is Kind.PLAIN and key.constant:
-                result.member(Index(key.constant)).stored.append(value)
+                result.member(Index(key.constant)).stored += (value,)
         return result
 
     def _comprehension(self, node: Node) -> Value:
@@ -273,9 +268,6 @@ class Evaluator:
         value = self._unwrap(node)
         self._state.may_wait(node)
         return value
-
-    def _lambda(self, node: Node) -> Value:
-        return self.define(node)
 
     def define(self, node: Node) -> Value:
         """Make an inner function. It keeps the variables that it names."""
@@ -307,7 +299,7 @@ _EVALUATORS: dict[str, Callable[[Evaluator, Node], Value]] = {
     "named_expression": Evaluator._named,
     "yield": Evaluator._yield,
     "await": Evaluator._await,
-    "lambda": Evaluator._lambda,
+    "lambda": Evaluator.define,
     **dict.fromkeys(("tuple", "expression_list", "list", "set"), Evaluator._sequence),
     **dict.fromkeys(
         (

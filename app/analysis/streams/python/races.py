@@ -1,15 +1,24 @@
-"""Finds pairs of steps that touch one tensor on two streams, with nothing to order them."""
+"""Finds pairs of steps that touch one tensor on two streams, with nothing to order them.
+
+A race needs evidence of both ends. A call inside a stream's block is evidence, since it is there to
+queue work. A call on the current stream, or the caller's own work, is only presumed to touch the
+tensor. That counts if the function has one of a side stream's two waits and lacks the other.
+"""
 
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from app.analysis.streams.python.analysis import Analysis
-from app.analysis.streams.python.steps import USES, Action, Step, Summary
-from app.analysis.streams.python.values import CURRENT, Kind, Value
+from app.analysis.streams.python import api
+from app.analysis.streams.python.analysis import Analysis, Use
+from app.analysis.streams.python.source import text_of
+from app.analysis.streams.python.steps import ACCESSES, Action, Step, Summary
+from app.analysis.streams.python.values import CURRENT, Kind, Origin, Value
 
 MAX_EARLIER_USES = 16
+
+_OPAQUE = (Origin.ARGUMENT, Origin.RETURNED)
 
 
 class Race(NamedTuple):
@@ -27,8 +36,9 @@ def races(analysis: Analysis) -> list[Race]:
 def _races_in(analysis: Analysis, summary: Summary) -> Iterator[Race]:
     shared = {step.value.whole for step in analysis.side_work[summary]}
     earlier: dict[Value, list[Step]] = {}
-    for second in summary.of(*USES):
-        if second.value.whole in shared and _is_placed(analysis, second):
+    for second in summary.of(*ACCESSES):
+        is_placed = second.stream is CURRENT or analysis.is_side(summary, second.stream)
+        if is_placed and second.value.whole in shared:
             uses = earlier.setdefault(second.value.whole, [])
             pairs = (Race(summary, first, second) for first in reversed(uses[-MAX_EARLIER_USES:]))
             yield from islice((pair for pair in pairs if _is_race(analysis, pair)), 1)
@@ -37,43 +47,94 @@ def _races_in(analysis: Analysis, summary: Summary) -> Iterator[Race]:
 
 def _is_race(analysis: Analysis, race: Race) -> bool:
     summary, first, second = race
-    if not _conflict(first, second):
+    writes = first.action is Action.WRITE or (
+        second.action is Action.WRITE and not second.is_presumed and not first.is_presumed
+    )
+    if not writes or first.stream is second.stream or not first.value.overlaps(second.value):
         return False
-    order, is_input = analysis.order[summary], first.stream is CURRENT
-    if is_input and _is_doubtful_input(analysis, race):
-        return False
-    if second.is_guess and first.stream.is_argument and not order.is_forked(first):
-        return False  # The function that gets the tensor may know the caller's stream too.
-    if second.is_guess and not is_input and order.is_joined(first):
-        return False  # The wait comes later, so that function probably only stores the tensor.
-    is_tensor = analysis.is_device_data(summary, second if is_input else first, is_input)
-    return is_tensor and not order.is_before(first, second)
+    outer = first.value if second.value.is_within(first.value) else second.value
+    if first.value is not second.value and not analysis.facts.may_be_on_device(outer):
+        return False  # One step is on a list, and the other on a tensor in it.
+    if first.stream is CURRENT:
+        is_evident = is_evident_input(analysis, Use(summary, second), first.is_presumed)
+    else:
+        is_evident = is_evident_result(analysis, Use(summary, first), second.is_presumed)
+    return is_evident and not analysis.order[summary].is_before(first, second)
 
 
-def _is_doubtful_input(analysis: Analysis, race: Race) -> bool:
-    """Whether the current stream's step is too unsure to overrule where the waits were put."""
-    summary, first, second = race
-    order = analysis.order[summary]
-    if first.is_guess:
-        is_tensor = first.value.kind is Kind.DEVICE or (
-            analysis.may_be_on_device(first.value) and order.is_joined(second)
-        )
-        return order.is_forked(second) or not is_tensor
-    # An unknown function may return only views, and `+` may only join two lists.
-    is_unsure = first.value.whole.is_result or first.action is Action.READ
-    return is_unsure and any(
-        wait.stream is second.stream
-        and wait.value.kind is Kind.EVENT
-        and first.index < wait.index < second.index
-        for wait in summary.of(Action.WAIT)
+def is_evident_input(analysis: Analysis, use: Use, is_presumed: bool) -> bool:
+    """Whether a side stream's step is sure enough to need the current stream's earlier work."""
+    order, step = analysis.order[use.summary], use.step
+    if analysis.facts.is_on_host(step.value) or may_upload(analysis, use):
+        return False
+    if not is_presumed and _is_tensor(analysis, step.value):
+        return True
+    if order.is_forked(step):
+        return False
+    if step.is_raw:
+        return order.is_joined(step) and _is_tensor(analysis, step.value)
+    # A function that is not followed may hand out a free buffer, which a copy then fills.
+    is_filled = step.action is Action.WRITE and step.other is not None
+    is_tensor = _is_tensor(analysis, step.value) or _gives_tensor(analysis, use)
+    is_recorded = any(
+        record.other is step.stream and record.action is Action.RECORD_STREAM
+        for record in use.summary.on(step.value)
+    )
+    return is_tensor and not is_filled and (is_recorded or order.is_joined(step, (CURRENT,)))
+
+
+def is_evident_result(analysis: Analysis, work: Use, is_presumed: bool) -> bool:
+    """Whether a side stream's step is sure enough to be needed by later work on another."""
+    order, step = analysis.order[work.summary], work.step
+    if analysis.facts.is_on_host(step.value):
+        return False
+    if not is_presumed and _is_tensor(analysis, step.value):
+        return True
+    is_managed = order.is_forked(step) or analysis.is_private(step.stream)
+    if not is_managed or order.is_joined(step) or not _may_be_tensor(analysis, step):
+        return False
+    pending = order.left_at_end(step, CURRENT)
+    return not is_presumed or bool(
+        pending
+        and not analysis.hands_over(work, pending)
+        and not analysis.is_awaited_elsewhere(work, pending, CURRENT)
     )
 
 
-def _is_placed(analysis: Analysis, step: Step) -> bool:
-    return step.stream is CURRENT or analysis.streams.is_side(step.stream)
+def _is_tensor(analysis: Analysis, value: Value) -> bool:
+    return analysis.facts.may_be_on_device(value) or analysis.facts.may_be_on_device(value.whole)
 
 
-def _conflict(first: Step, second: Step) -> bool:
-    # An unknown function's write is a guess, and it always comes with a read.
-    writes = first.action is Action.WRITE or (second.action is Action.WRITE and not second.is_guess)
-    return writes and first.stream is not second.stream and first.value.overlaps(second.value)
+def _may_be_tensor(analysis: Analysis, step: Step) -> bool:
+    value = step.value
+    is_result = value.whole.origin is Origin.RETURNED and step.action is Action.WRITE
+    return _is_tensor(analysis, value) or (is_result and analysis.facts.kind(value) is Kind.UNKNOWN)
+
+
+def _gives_tensor(analysis: Analysis, use: Use) -> bool:
+    """Whether a call that gets an unknown value returns a tensor, and so computes with it."""
+    summary, step = use
+    if (
+        step.value.whole.origin not in _OPAQUE
+        or analysis.facts.kind(step.value) is not Kind.UNKNOWN
+    ):
+        return False
+    results = (write.value for write in summary.of(Action.WRITE) if write.node == step.node)
+    return any(map(analysis.facts.may_be_on_device, results))
+
+
+def may_upload(analysis: Analysis, use: Use) -> bool:
+    """Whether a step may be reading host memory, for which no stream has to wait."""
+    step, facts = use.step, analysis.facts
+    if facts.kind(step.value) is Kind.DEVICE or step.action is Action.WRITE:
+        return False
+    if step.other is not None and step.action is Action.READ:
+        return not facts.is_on_host(step.other)
+    uploads = (
+        read.value
+        for read in use.summary.of(Action.READ)
+        if read.other and read.other.kind is Kind.DEVICE
+    )
+    if any(step.value in (source, *source.like) for source in uploads):
+        return True
+    return step.is_presumed and bool(api.MAY_TRANSFER.search(text_of(step.node)))

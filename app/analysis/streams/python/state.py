@@ -15,13 +15,17 @@ from app.analysis.streams.python.values import (
     CURRENT,
     NONE,
     TENSORS,
+    Index,
     Kind,
     Option,
+    Origin,
     Value,
     choices,
     one_of,
     parts,
 )
+
+_NEW_TENSORS = (Origin.MADE, Origin.MOVED, Origin.COMPUTED)
 
 
 @dataclass(eq=False)
@@ -46,10 +50,8 @@ class FileState:
 
     source: PythonSource
     definitions: Definitions
-    module: Value = field(default_factory=lambda: Value(is_lasting=True))
+    module: Value = field(default_factory=lambda: Value(origin=Origin.LASTING))
     constants: dict[str, Value] = field(default_factory=dict)
-    homes: dict[Value, Value] = field(default_factory=dict)  # each new tensor's first attribute
-    views: dict[Value, Value] = field(default_factory=dict)  # attributes that alias another
     called: set[Node] = field(default_factory=set)
     work: int = 0  # syntax nodes visited, and variables copied
 
@@ -64,6 +66,9 @@ class State:
         self.flags: dict[Value, Test] = {}  # variables that hold the answer to a test
         self.stream = CURRENT
         self.block: Node | None = None
+        self.capture: Node | None = None  # where the capture of a graph began
+        self.tests: list[Node | None] = []  # of the `if` statements around this point
+        self.written: dict[Value, Node] = {}  # each whole buffer's last writer
         self.branch = ALWAYS  # from the `if` statements around this point
         self.not_left = ALWAYS  # from the earlier branches that left the function or the loop
         self.depth = 0
@@ -79,7 +84,7 @@ class State:
 
     def constant(self, text: str) -> Value:
         if text not in self.file.constants:
-            self.file.constants[text] = Value(Kind.PLAIN, text, constant=text)
+            self.file.constants[text] = Value(Kind.PLAIN, name=text, constant=text)
         return self.file.constants[text]
 
     def variable(self, name: str) -> Value:
@@ -93,44 +98,41 @@ class State:
     def bind(self, name: str, value: Value, node: Node) -> None:
         for _, option in (*choices(value), (ALWAYS, value)):
             option.name = option.name or name
-        if self.frame.function is None or name in self.frame.globals:
+        if name in self.frame.globals or (not self.frame.function and self._is_shared(name, value)):
             self.store(self.file.module.member(name, name), value, node)
         else:
             self.bindings[self.frame, name] = value
 
+    def _is_shared(self, name: str, value: Value) -> bool:
+        """Whether a variable of the module is more than a script's own stream."""
+        functions = self.file.definitions.functions
+        return value.kind is not Kind.STREAM or any(name in user.names for user in functions)
+
     def load(self, place: Value) -> Value:
-        return self.bindings.get(place) or self.bindings.get(
-            home := self.file.views.get(place, place), home
-        )
+        home = place.alias or place
+        return self.bindings.get(place) or self.bindings.get(home, home)
 
     def store(self, place: Value, value: Value, node: Node) -> None:
         """Assign to an attribute, an item or a global."""
         value.name = value.name or place.name
-        self.emit(Action.DROP, self.load(place), node, place)
-        place.stored.append(value)
-        if isinstance(place.key, str) and place.root.is_lasting and value is not NONE:
-            self._note_view(place, value)
+        if value is NONE or not self._may_be_empty(place):
+            self.emit(Action.DROP, self.load(place), node, place)
+        place.stored += (value,)
+        if isinstance(place.key, str) and value is not NONE:
+            _note_alias(place, value)
         # A stream or an event keeps its attribute's identity, by which other methods know it.
-        if (
-            value.kind in (Kind.STREAM, Kind.EVENT)
-            and value.is_created
-            and value.name == place.name
-        ):
+        is_new = value.origin is Origin.MADE and value.name == place.name
+        if is_new and value.kind in (Kind.STREAM, Kind.EVENT):
             self.bindings.pop(place, None)
         else:
             self.bindings[place] = value
         self.emit(Action.KEEP, value, node, place)
 
-    def _note_view(self, place: Value, value: Value) -> None:
-        """Let later functions see that two attributes were given one new tensor."""
-        tensor, file = value.whole, self.file
-        file.views.pop(place, None)
-        if tensor.is_created and tensor.kind in TENSORS:
-            home = (
-                file.homes.setdefault(tensor, place) if value is tensor else file.homes.get(tensor)
-            )
-            if home and home is not place:
-                file.views[place] = home if value is tensor else home.member(value.key, place.name)
+    def _may_be_empty(self, place: Value) -> bool:
+        """Whether an assignment may add an entry, or make a buffer on its first use."""
+        if isinstance(place.key, Index):
+            return not place.key.is_constant
+        return any(place.key in self.text(test) for test in self.tests)
 
     def emit(
         self, action: Action, value: Value, node: Node, other: Value | None = None, **flags: bool
@@ -152,13 +154,15 @@ class State:
         condition &= self.branch & self.not_left
         if condition.is_possible:
             steps, block = self.summary.steps, self.block or node
+            if action is Action.WRITE:
+                self.written[value.whole] = node
             steps.append(
                 Step(action, value, stream, condition, node, block, len(steps), other, **flags)
             )
 
     def may_wait(self, node: Node) -> None:
         """Note that unknown code may order anything here."""
-        self.add(Action.WAIT, ANY, ANY, node, is_guess=True)
+        self.add(Action.WAIT, ANY, ANY, node, is_presumed=True)
 
     def test_of(self, key: Hashable) -> Test:
         bit = self._bits.setdefault(key, 1 << len(self._bits))
@@ -181,7 +185,7 @@ class State:
         options = [option for _, option in choices(value)]
         # A tensor, or an item, that a caller passes for an optional parameter is there.
         is_passed = len(self.frames) > 1 and all(
-            option.whole is not option or option.is_pooled for option in options
+            option.whole is not option or option.origin in _NEW_TENSORS for option in options
         )
         if is_passed or value.constant in ("True", "False"):
             return Test(ALWAYS, NEVER)
@@ -219,3 +223,16 @@ class State:
             merged = one_of([Option(condition, value) for condition, value in values if value])
             merged.name = merged.name or (unset.name if unset else key[1])  # type: ignore[index]
             self.bindings[key] = merged
+
+
+def _note_alias(place: Value, value: Value) -> None:
+    """Let later functions see that an attribute holds an object, or a view of another's tensor."""
+    tensor, place.alias = value.whole, None
+    if value.instance_of and place.is_lasting and place.stored.count(NONE) == len(place.stored) - 1:
+        place.alias, value.origin = value, Origin.LASTING
+    elif tensor.origin is Origin.MADE and tensor.kind in TENSORS:
+        if tensor.home and tensor.home is not place:
+            is_whole = value is tensor
+            place.alias = tensor.home if is_whole else tensor.home.member(value.key, place.name)
+        elif value is tensor and (place.is_lasting or place.root.instance_of):
+            tensor.home = place

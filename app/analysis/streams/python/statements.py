@@ -11,11 +11,12 @@ from functools import partial
 from tree_sitter import Node
 
 from app.analysis.streams.python import api
-from app.analysis.streams.python.calls import container, element_of
+from app.analysis.streams.python.call import Call
 from app.analysis.streams.python.conditions import ALWAYS
-from app.analysis.streams.python.definitions import Function, may_queue
+from app.analysis.streams.python.definitions import Function
 from app.analysis.streams.python.expressions import MAX_DEPTH, Evaluator, children
-from app.analysis.streams.python.library import Call
+from app.analysis.streams.python.facts import Facts, kind_of
+from app.analysis.streams.python.python_calls import element_of
 from app.analysis.streams.python.state import Closure, Frame, State
 from app.analysis.streams.python.steps import Action
 from app.analysis.streams.python.stream_calls import is_stream, stream_of
@@ -23,21 +24,22 @@ from app.analysis.streams.python.values import (
     ANY,
     CURRENT,
     NONE,
-    Facts,
     Kind,
     Option,
+    Origin,
     Value,
+    container,
     one_of,
 )
 from app.model.errors import BadInput
 
 MAX_CALL_DEPTH = 4
 MAX_FOLLOWED_STEPS = 3000
-MAX_SMALL_FUNCTION = 200  # characters, without spaces
 MAX_REPEATED_LOOPS = 2
 MAX_WORK = 1_000_000
 
 _PARAMETER = re.compile(r"\**(\w*)")
+_DEFERRED = re.compile(r"jit|cache|abstract")
 _MAY_SWITCH = re.compile(r"(?i)stream|graph|capture")
 
 
@@ -57,22 +59,7 @@ class Interpreter:
 
     def _follow(self, closure: Closure, call: Call | None, receiver: Value | None) -> Value | None:
         state, function = self._state, closure.function
-        is_small = (
-            len(function.code) < 20 * MAX_SMALL_FUNCTION
-            and len("".join(function.code.split())) < MAX_SMALL_FUNCTION
-        )
-        matters = function.queues or function.waits or is_small or state.stream is not CURRENT
-        is_running = any(
-            frame.function and frame.function.node == function.node for frame in state.frames
-        )
-        is_affordable = (
-            len(state.frames) <= MAX_CALL_DEPTH and len(state.summary.steps) < MAX_FOLLOWED_STEPS
-        )
-        is_plain = (
-            not re.search(r"jit|cache|abstract", function.decorators)
-            and "yield" not in function.names
-        )
-        if not (matters and is_affordable and is_plain) or is_running:
+        if not self._will_follow(function):
             if function.waits and call:
                 state.may_wait(call.node)
             return None
@@ -87,6 +74,21 @@ class Interpreter:
         state.branch, state.not_left = outer
         return one_of(frame.results)
 
+    def _will_follow(self, function: Function) -> bool:
+        state = self._state
+        matters = function.queues or function.waits or function.is_small or function.prepares
+        is_running = any(
+            frame.function and frame.function.node == function.node for frame in state.frames
+        )
+        return bool(
+            (matters or state.stream is not CURRENT or state.capture)
+            and not is_running
+            and not _DEFERRED.search(function.decorators)
+            and "yield" not in function.code
+            and len(state.frames) <= MAX_CALL_DEPTH
+            and len(state.summary.steps) < MAX_FOLLOWED_STEPS
+        )
+
     def _body(self, function: Function) -> None:
         body = function.node.child_by_field_name("body")
         if body and function.node.type == "lambda":
@@ -99,9 +101,7 @@ class Interpreter:
     ) -> None:
         state, listed = self._state, function.node.child_by_field_name("parameters")
         positional = list(call.arguments) if call else []
-        is_spread = (
-            not call or "**" in call.texts or any(text[:1] == "*" for text in call.texts.values())
-        )
+        is_spread = not call or call.is_spread
         for position, parameter in enumerate(children(listed) if listed else []):
             text = state.text(parameter)
             name = _PARAMETER.match(text)[1]  # type: ignore[index]
@@ -114,7 +114,7 @@ class Interpreter:
             elif (default := parameter.child_by_field_name("value")) and not is_spread:
                 value = self._evaluator.value(default)
             else:
-                value = Value(is_argument=call is None)
+                value = Value(origin=Origin.OTHER if call else Origin.ARGUMENT)
             value.learn(_annotated(state.text(parameter.child_by_field_name("type"))))
             state.bind(name, value, parameter)
 
@@ -152,7 +152,7 @@ class Interpreter:
         """Run `+=`, which writes a tensor in place and replaces a number."""
         self._state.emit(Action.WRITE, target, node)
         left = node.child_by_field_name("left")
-        if left and left.type != "subscript" and Facts().kind(target) in (Kind.PLAIN, Kind.UNKNOWN):
+        if left and left.type != "subscript" and kind_of(target) in (Kind.PLAIN, Kind.UNKNOWN):
             self._evaluator.assign(left, Value(like=(target,)), node)
 
     def _assignment(self, node: Node) -> None:
@@ -173,18 +173,22 @@ class Interpreter:
         if self._state.depth > MAX_DEPTH:
             return self._block(node)
         self._state.depth += 1
+        self._state.tests.append(condition := node.child_by_field_name("condition"))
         goes_on = self._state.choose(
-            self._evaluator.test(node.child_by_field_name("condition")),
+            self._evaluator.test(condition),
             lambda: self._block(node.child_by_field_name("consequence")),
             lambda: not rest or self._if(rest[0], rest[1:]),
         )
+        self._state.tests.pop()
         self._state.depth -= 1
         return goes_on
 
     def _loop(self, node: Node) -> None:
         state, evaluator = self._state, self._evaluator
         items = evaluator.field(node, "right")
-        is_repeated = state.loops < MAX_REPEATED_LOOPS and may_queue(state.text(node))
+        is_repeated = state.loops < MAX_REPEATED_LOOPS and state.file.definitions.triggers.queues(
+            state.text(node)
+        )
         state.loops += is_repeated
         for turn in range(1 + is_repeated):
             outer = state.branch, state.not_left
@@ -221,14 +225,14 @@ class Interpreter:
 
     def _with(self, node: Node) -> bool:
         state = self._state
-        stream, block, branch = state.stream, state.block, state.branch
+        stream, block, branch, capture = state.stream, state.block, state.branch, state.capture
         for clause in children(node)[:-1]:
             for item in children(clause) if clause.type == "with_clause" else ():
                 self._enter(node, item.child_by_field_name("value") or item)
         is_unknown, is_switched = state.stream is ANY, state.stream is not stream
         goes_on = self._block(node.child_by_field_name("body"))
         if is_switched:
-            state.stream, state.block, state.branch = stream, block, branch
+            state.stream, state.block, state.branch, state.capture = stream, block, branch, capture
         if is_unknown:
             state.may_wait(node)
         return goes_on
@@ -251,6 +255,7 @@ class Interpreter:
         ):
             state.may_wait(statement)
             state.stream = ANY
+            state.capture = statement if "cuda.graph(" in text else state.capture
         for target in alias:
             self._evaluator.assign(target, context, item)
 

@@ -1,7 +1,8 @@
 """A function's summary: the steps that it takes, each on a stream and under a condition."""
 
+import re
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import cached_property
 
 from tree_sitter import Node
@@ -9,23 +10,26 @@ from tree_sitter import Node
 from app.analysis.streams.python.conditions import Condition
 from app.analysis.streams.python.values import Value
 
+_LITERAL_FLAG = re.compile(rb"(?:non_blocking\s*=|,)\s*True|\bblocking\s*=\s*False")
 
-class Action(Enum):
+
+class Action(IntEnum):
     ALLOCATE = auto()
     READ = auto()  # for a copy, `other` is its target
     WRITE = auto()  # for a copy, `other` is its source
-    PASS = auto()  # gives the value to an unknown function, which probably reads it
     FETCH = auto()  # needs the data on the host, as `item()` and `if` do
-    CALL = auto()  # calls an unknown function, which may queue work
+    CALL = auto()  # calls a function that is not followed, which may queue work
     WAIT = auto()  # the step's stream waits for the value, a stream or an event
     RECORD = auto()  # records the event on the step's stream
     RECORD_STREAM = auto()  # `other` is the stream that is named
     KEEP = auto()  # `other` holds on to the value
     RETURN = auto()
-    DROP = auto()
+    DROP = auto()  # lets go of the value, which `other` held
+    FREE = auto()  # frees the memory, whoever else holds it
+    BREAK_CAPTURE = auto()  # a blocking call while `block` captures a graph
 
 
-USES = (Action.READ, Action.WRITE, Action.PASS, Action.FETCH)
+ACCESSES = (Action.READ, Action.WRITE, Action.FETCH)
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -40,11 +44,16 @@ class Step:
     other: Value | None = None
     is_async: bool = False  # a copy that does not block the host
     is_raw: bool = False  # queued through a raw handle, so PyTorch knows nothing of it
-    is_guess: bool = False  # what an unknown function may do
+    is_presumed: bool = False  # what a function that is not followed may do
 
     @property
     def at(self) -> int:
         return self.node.start_byte
+
+    @property
+    def is_always_async(self) -> bool:
+        """Whether a copy is asynchronous as written, and not by its caller's choice."""
+        return self.is_async and (self.is_raw or bool(_LITERAL_FLAG.search(self.node.text or b"")))
 
 
 @dataclass(eq=False, repr=False)
@@ -52,10 +61,14 @@ class Summary:
     """The steps of a function, with those of the file's functions that it calls."""
 
     node: Node
-    name: str
+    name: str  # The module has none.
     owner: Value | None  # `self`
     steps: list[Step] = field(default_factory=list)
     has_caller: bool = False  # another summary includes this one
+
+    @property
+    def end(self) -> int:
+        return self.node.end_byte - 1
 
     def of(self, *actions: Action) -> list[Step]:
         if len(actions) == 1:
@@ -65,6 +78,18 @@ class Summary:
     def on(self, value: Value) -> list[Step]:
         """List the steps that concern a value, a part of it, or the whole that it is part of."""
         return [step for step in self._by_whole.get(value.whole, ()) if step.value.overlaps(value)]
+
+    def after(self, first: Step) -> list[Step]:
+        """List the later steps that concern a step's value and can run together with it."""
+        return [
+            step
+            for step in self.on(first.value)
+            if step.index > first.index and step.condition.allows(first.condition)
+        ]
+
+    def lets_out(self, value: Value) -> bool:
+        """Whether anything can hold a value once the function has returned."""
+        return any(step.action in (Action.KEEP, Action.RETURN) for step in self.on(value))
 
     @cached_property
     def _by_action(self) -> dict[Action, list[Step]]:

@@ -1,31 +1,25 @@
 """What a Python expression stands for: a tensor, a stream, an event, or something unknown.
 
 A view is the same value as its base. What is not known still has an identity, so that two uses of
-`self.buffer` are uses of one thing, and its kind is worked out from all that the file shows.
+`self.buffer` are uses of one thing.
 """
 
-import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from app.analysis.streams.python.conditions import ALWAYS, Condition
 
 if TYPE_CHECKING:
+    from app.analysis.streams.python.definitions import Class
     from app.analysis.streams.python.state import Closure
 
 MAX_PARTS = 32
-MAX_SOURCES = 200
-MAX_LINKS = 8
-
-_CALLERS_NAME = re.compile(r"(?i)(?<![a-z])(?:cur|main|default|comp(?:ute)?_|orig|prev|caller)")
-_DEVICE_NAME = re.compile(r"(?i)gpu|cuda|device")
-_HOST_NAME = re.compile(r"(?i)(?:^|[._])(?:cpu|host|pinned|np)(?:$|_\w*$)|^h_")
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     UNKNOWN = auto()
     TENSOR = auto()  # on the host or on a device
     DEVICE = auto()
@@ -37,22 +31,48 @@ class Kind(Enum):
     KERNEL = auto()
     CONTEXT = auto()  # `torch.cuda.stream(s)`
     CONTAINER = auto()
+    TUPLE = auto()  # a container whose elements keep their positions
+    ZIP = auto()  # its elements are the containers that a loop takes one item from
     PLAIN = auto()  # a number, a text, a shape, a function
     NONE = auto()
 
 
-ON_HOST = (Kind.HOST, Kind.PINNED)
-TENSORS = (Kind.TENSOR, Kind.DEVICE, *ON_HOST)
+ON_HOST = frozenset({Kind.HOST, Kind.PINNED})
+MAY_BE_ON_DEVICE = frozenset({Kind.TENSOR, Kind.DEVICE})
+TENSORS = ON_HOST | MAY_BE_ON_DEVICE
+CONTAINERS = frozenset({Kind.CONTAINER, Kind.TUPLE, Kind.ZIP})
+NO_DATA = frozenset({Kind.PLAIN, Kind.NONE})
+
+
+class Origin(IntEnum):
+    OTHER = auto()  # an attribute, an item or a constant
+    ARGUMENT = auto()
+    LASTING = auto()  # `self` or the module, which every call sees
+    MADE = auto()  # by a constructor or a factory, such as `torch.empty`
+    MOVED = auto()  # a copy on the host or on a device
+    COMPUTED = auto()
+    CONVERTED = auto()  # computed, unless there was nothing to change
+    RETURNED = auto()  # by a function that is not followed
+
+
+class Turn(NamedTuple):
+    """A turn of a loop. Two loops over one container get the same item in the same turn."""
+
+    number: int
 
 
 class Index(NamedTuple):
-    """A subscript. It is a constant's text, or else the values that it was computed from."""
+    """A subscript: a constant's text, a loop's turn, or the values that it was computed from."""
 
     at: Hashable
 
     @property
     def is_constant(self) -> bool:
         return isinstance(self.at, str)
+
+    @property
+    def position(self) -> int | None:
+        return int(self.at) if isinstance(self.at, str) and self.at.isdigit() else None
 
 
 class Option(NamedTuple):
@@ -63,29 +83,29 @@ class Option(NamedTuple):
 @dataclass(eq=False, repr=False, slots=True)
 class Value:
     kind: Kind = Kind.UNKNOWN
+    origin: Origin = Origin.OTHER
     name: str = ""
     parent: "Value | None" = None  # what this is an attribute or an item of
     key: str | Index = ""
     members: "dict[str | Index, Value]" = field(default_factory=dict)
-    stored: "list[Value]" = field(default_factory=list)  # all that any function assigns to it
+    stored: "tuple[Value, ...]" = ()  # all that any function assigns to it
     options: tuple[Option, ...] = ()  # it is one of these, or a handle of it
-    elements: "list[Value]" = field(default_factory=list)
+    elements: "tuple[Value, ...]" = ()
     like: "tuple[Value, ...]" = ()  # it is on the same device as these
+    home: "Value | None" = None  # the first attribute that a new tensor was assigned to
+    alias: "Value | None" = None  # what every function finds in this attribute
     constant: str | None = None
     closure: "Closure | None" = None
-    is_argument: bool = False
-    is_result: bool = False  # of an unknown function
-    is_lasting: bool = False  # `self` or a global, which every call sees
-    is_created: bool = False  # by a constructor in this file
-    is_pooled: bool = False  # allocated by a factory or a transfer, from PyTorch's own pools
+    instance_of: "Class | None" = None
 
     def member(self, key: str | Index, name: str = "") -> "Value":
-        if self.kind in (Kind.NONE, Kind.STREAM) and not self.parent:
-            return Value(Kind.PLAIN)  # These are shared between files, and must not grow.
-        if key not in self.members:
-            own = f"{self.name}.{key}" if isinstance(key, str) else self.name
-            self.members[key] = Value(name=name or own, parent=self, key=key)
-        return self.members[key]
+        if found := self.members.get(key):
+            return found
+        if self in _SHARED:
+            return Value(Kind.PLAIN)
+        name = name or (f"{self.name}.{key}" if isinstance(key, str) else self.name)
+        self.members[key] = found = Value(name=name, parent=self, key=key)
+        return found
 
     def learn(self, kind: Kind) -> None:
         """Note what a use shows this to be."""
@@ -108,6 +128,18 @@ class Value:
             value = value.parent
         return value
 
+    @property
+    def is_lasting(self) -> bool:
+        return self.root.origin is Origin.LASTING
+
+    @property
+    def is_callers(self) -> bool:
+        return self.root.origin is Origin.ARGUMENT
+
+    @property
+    def is_handle(self) -> bool:
+        return all(held.kind is Kind.HANDLE for held in self.stored or (self,))
+
     def is_within(self, other: "Value") -> bool:
         value = self
         while value is not other and value.parent and isinstance(value.key, Index):
@@ -118,10 +150,16 @@ class Value:
         return self.is_within(other) or other.is_within(self)
 
 
-CURRENT = Value(Kind.STREAM, "the current stream")
-HOST = Value(Kind.STREAM, "the host")
-ANY = Value(Kind.STREAM, "any stream")
-NONE = Value(Kind.NONE, "None", constant="None")
+CURRENT = Value(Kind.STREAM, name="the current stream")
+HOST = Value(Kind.STREAM, name="the host")
+ANY = Value(Kind.STREAM, name="any stream")
+NONE = Value(Kind.NONE, name="None", constant="None")
+_SHARED = frozenset({CURRENT, HOST, ANY, NONE})  # All files use these, so they get no members.
+_EMPTY = NO_DATA | CONTAINERS
+
+
+def container(elements: list[Value], kind: Kind = Kind.CONTAINER) -> Value:
+    return Value(kind, elements=tuple(elements))
 
 
 def one_of(options: list[Option]) -> Value:
@@ -152,93 +190,15 @@ def parts(value: Value) -> list[Option]:
         return [] if value.kind in _EMPTY else [Option(ALWAYS, value)]
     found, pending = [], [Option(ALWAYS, value)]
     for condition, part in islice(pending, 4 * MAX_PARTS):
-        pending += [Option(condition & inner, option) for inner, option in part.options]
+        if part.options:
+            pending += [Option(condition & inner, option) for inner, option in part.options]
+            continue
         pending += [Option(condition, element) for element in part.elements[:MAX_PARTS]]
-        if not part.options and part.kind not in _EMPTY:
+        if part.kind not in _EMPTY:
             found.append(Option(condition, part))
     return found
 
 
-_EMPTY = (Kind.PLAIN, Kind.NONE, Kind.CONTAINER)
-
-
-class Facts:
-    """Answers what values are, from the assignments of the whole file."""
-
-    def __init__(self) -> None:
-        self._sources: dict[Value, frozenset[Value]] = {}
-        self._kinds: dict[Value, Kind] = {}
-
-    def sources(self, value: Value, links: int = MAX_LINKS) -> frozenset[Value]:
-        """Return the value, and all that any function may have put in its place."""
-        if value not in self._sources:
-            self._sources[value] = frozenset({value})
-            if value.stored or value.options or value.parent:
-                found, pending = {value}, [value]
-                for holder in islice(pending, MAX_SOURCES if links else 0):
-                    new = dict.fromkeys(
-                        source
-                        for source in islice(self._assigned(holder, links), MAX_SOURCES)
-                        if source not in found
-                    )
-                    found.update(new)
-                    pending += new
-                self._sources[value] = frozenset(found)
-        return self._sources[value]
-
-    def _assigned(self, value: Value, links: int) -> Iterator[Value]:
-        yield from (source for source in value.stored if source.kind is not Kind.NONE)
-        yield from (source for _, source in value.options if source.kind is not Kind.NONE)
-        for holder in self.sources(value.parent, links - 1) if value.parent else ():
-            if isinstance(value.key, str):
-                yield from [holder.members[value.key]] if value.key in holder.members else []
-            elif holder.constant == "()" and str(value.key.at).isdigit():
-                yield from holder.elements[int(str(value.key.at)) :][:1]
-            elif value.key.is_constant and (item := holder.members.get(value.key)) and item.stored:
-                yield item
-            else:
-                yield from holder.elements
-                for key, item in holder.members.items():
-                    if isinstance(key, Index) and not (key.is_constant and key != value.key):
-                        yield from item.stored
-
-    def may_share(self, first: Value, second: Value) -> bool:
-        return bool(self.sources(first) & self.sources(second) - {CURRENT})
-
-    def is_created(self, value: Value) -> bool:
-        return any(source.is_created for source in self.sources(value))
-
-    def is_side(self, stream: Value) -> bool:
-        """Whether a stream is not the caller's, and not implicitly in order with it."""
-        sources = self.sources(stream)
-        if any(source.constant == "blocking" for source in sources):
-            return False
-        is_callers = not sources.isdisjoint((CURRENT, HOST, ANY)) or _CALLERS_NAME.search(
-            stream.name
-        )
-        return self.is_created(stream) or not is_callers
-
-    def kind(self, value: Value, links: int = 4 * MAX_LINKS) -> Kind:
-        if value not in self._kinds:
-            self._kinds[value] = value.kind
-            if value.kind in (Kind.UNKNOWN, Kind.TENSOR, Kind.HOST) and links:
-                self._kinds[value] = self._infer(value, links - 1)
-        return self._kinds[value]
-
-    def _infer(self, value: Value, links: int) -> Kind:
-        kinds = {self.kind(source, links) for source in self.sources(value)}
-        if value.whole is not value and (whole := self.kind(value.whole, links)) in TENSORS:
-            kinds = {whole}
-        operands = {self.kind(operand, links) for operand in value.like}
-        if Kind.DEVICE in operands:
-            kinds.add(Kind.DEVICE)
-        elif not operands.isdisjoint(TENSORS):
-            kinds.add(Kind.TENSOR if operands.isdisjoint(ON_HOST) else Kind.HOST)
-        if Kind.DEVICE in kinds:
-            return Kind.DEVICE if kinds.isdisjoint(ON_HOST) else Kind.TENSOR
-        for kind in (Kind.STREAM, Kind.EVENT, Kind.KERNEL, Kind.PINNED, Kind.HOST, Kind.CONTAINER):
-            if kind in kinds:
-                return kind
-        if _HOST_NAME.search(value.name) and not _DEVICE_NAME.search(value.name.rpartition(".")[2]):
-            return Kind.HOST  # Many buffers are made in another file, and say so only by name.
-        return Kind.TENSOR if Kind.TENSOR in kinds else Kind.UNKNOWN
+def values_in(*values: Value) -> list[Value]:
+    """List the parts of some values once each, without their conditions."""
+    return list(dict.fromkeys(part for value in values for _, part in parts(value)))

@@ -2,120 +2,149 @@
 
 from collections.abc import Iterator
 
-from app.analysis.streams.python.analysis import Analysis, analyse
-from app.analysis.streams.python.races import races
+from app.analysis.streams.python.analysis import Analysis, Use, analyse, runs_once
+from app.analysis.streams.python.order import Pending
+from app.analysis.streams.python.races import may_upload, races
 from app.analysis.streams.python.source import PythonSource, text_of
-from app.analysis.streams.python.steps import USES, Action, Step, Summary
-from app.analysis.streams.python.values import ANY, CURRENT, HOST, Kind, Value
+from app.analysis.streams.python.steps import ACCESSES, Action, Step
+from app.analysis.streams.python.values import CURRENT, HOST, Origin, Value
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
+
+_ALLOCATED = (Origin.MADE, Origin.MOVED, Origin.COMPUTED)
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
     analysis = analyse(source)
-    # The wait that such a block lacks would also keep its inputs alive.
-    unawaited = {race.first.block for race in races(analysis)}
-    for summary, steps in analysis.side_work.items():
-        for step in () if summary.has_caller or not summary.name else steps:
-            if not analysis.may_be_on_device(step.value) or step.is_raw:
-                continue
-            if step.action is Action.ALLOCATE:
-                yield from _check_result(analysis, summary, step)
-            elif step.action in (Action.READ, Action.PASS) and step.block not in unawaited:
-                yield from _check_input(analysis, summary, step)
+    # A missing wait is reported first, and may be all that such a block lacks.
+    racing = {step.block for race in races(analysis) for step in (race.first, race.second)}
+    for use in analysis.outermost_side_work():
+        summary, step = use
+        if not summary.name or step.is_raw or step.block in racing:
+            continue
+        if not analysis.facts.may_be_on_device(step.value):
+            continue
+        if step.action is Action.READ:
+            yield from _check_input(analysis, use)
+        elif step.value.origin in _ALLOCATED and summary.on(step.value)[0] is step:
+            yield from _check_result(analysis, use)
 
 
-def _check_input(analysis: Analysis, summary: Summary, use: Step) -> Iterator[Hit]:
-    """Report a tensor of the current stream that dies while a side stream reads it."""
-    tensor, order = use.value.whole, analysis.order[summary]
-    history = summary.on(tensor)
-    is_kept = any(step.action in (Action.KEEP, Action.RETURN) for step in history)
-    if is_kept or not _can_die(analysis, summary, use) or _may_be_recorded(summary, tensor):
+def _check_input(analysis: Analysis, use: Use) -> Iterator[Hit]:
+    """Report a tensor of the current stream that is freed while a side stream reads it."""
+    summary, step = use
+    tensor, order = step.value.whole, analysis.order[summary]
+    if may_upload(analysis, use) or _may_be_recorded(analysis, tensor):
         return
-    drops = (step for step in history if step.action is Action.DROP and step.index > use.index)
-    drop = next(drops, None)
-    if not (order.is_before(use, drop, CURRENT) if drop else order.is_awaited(use, CURRENT)):
-        name, stream = tensor.name or text_of(history[0].node), use.stream.name
+    first, release = summary.on(tensor)[0], _release(use)
+    is_local = tensor.origin is not Origin.ARGUMENT and not tensor.parent
+    if is_local and not (first.stream is CURRENT and first.action is not Action.READ):
+        return
+    if release:
+        is_safe = order.is_before(step, release, CURRENT)
+    else:
+        can_die = is_local or _is_neglected_argument(analysis, use)
+        is_safe = not can_die or summary.lets_out(tensor) or not order.left_at_end(step, CURRENT)
+    if not is_safe:
+        name, stream = tensor.name or text_of(first.node), step.stream.name
         problem = f"{quoted(name)} can be freed while {quoted(stream)} still uses it."
         advice = f"Call {quoted(f'{name}.record_stream({stream})')}."
-        end = OtherEnd(
-            drop.at if drop else summary.node.end_byte - 1, "Its last reference can die here."
-        )
-        yield Hit(use.block.start_byte, f"{problem} {advice}", other_end=end)
+        end = OtherEnd(release.at if release else summary.end, "It can be freed here.")
+        yield Hit(step.block.start_byte, f"{problem} {advice}", other_end=end, cause=use.summary)
 
 
-def _can_die(analysis: Analysis, summary: Summary, use: Step) -> bool:
-    """Whether a step reads device memory of the current stream that nothing else may hold."""
-    tensor = use.value.whole
-    may_upload = use.other and not analysis.is_on_host(use.other)
-    if tensor.parent or (may_upload and analysis.facts.kind(tensor) is not Kind.DEVICE):
+def _release(use: Use) -> Step | None:
+    """Find where a function frees a tensor, or lets go of the reference that owns it."""
+    summary, step = use
+    tensor = step.value.whole
+    is_owned = not tensor.parent and tensor.origin is not Origin.ARGUMENT
+    for later in summary.after(step):
+        is_cleared = tensor.key == "grad" and text_of(later.node).endswith("None")
+        is_last = is_cleared or (is_owned and not summary.lets_out(tensor))
+        if later.action is Action.FREE or (later.action is Action.DROP and is_last):
+            return later
+    return None
+
+
+def _is_neglected_argument(analysis: Analysis, use: Use) -> bool:
+    """Whether a file leaves a caller no way to know how long to hold an argument."""
+    summary, step = use
+    if step.value.origin is not Origin.ARGUMENT or step.is_presumed or step.stream.is_callers:
         return False
-    if not tensor.is_argument:
-        first = summary.on(tensor)[0]
-        return first.action in (Action.WRITE, Action.ALLOCATE) and first.stream is CURRENT
-    # The caller may hold an argument, so report one only if the file shows no care for that.
-    if use.is_guess or use.stream.root.is_argument or "record_stream" in analysis.source.text:
-        return False
-    is_tracked = any(record.stream is use.stream for record in summary.of(Action.RECORD))
-    return not is_tracked and use.stream not in analysis.awaited
+    is_awaited = any(wait.value is step.stream for _, wait in analysis.all_steps(Action.WAIT))
+    return not (is_awaited or summary.of(Action.RECORD) or "record_stream" in analysis.source.text)
 
 
-def _check_result(analysis: Analysis, summary: Summary, made: Step) -> Iterator[Hit]:
-    """Report a tensor of a side stream that the current stream uses, or is left to use."""
-    is_filled = any(
-        step.action is Action.WRITE and step.stream is made.stream
-        for step in summary.on(made.value)
-    )
-    if summary.name == "__init__" or analysis.is_private(made.stream) or not is_filled:
+def _check_result(analysis: Analysis, made: Use) -> Iterator[Hit]:
+    """Report a tensor of a side stream that another stream uses, and that is then freed."""
+    summary, step = made
+    if runs_once(summary) or not _is_reused(analysis, made):
         return
-    if not _differs_from_current(analysis, made.stream):
+    if _may_be_recorded(analysis, step.value):
         return
-    if any(_may_be_recorded(other, made.value) for other in analysis.recording):
-        return
-    # Memory is safe to reuse on a stream that first waits for the tensor's reader. That is
-    # trusted within one call, but not where another call takes the tensor out of an attribute.
-    waits_first = analysis.waits_first(summary, made, CURRENT, made.stream)
-    local = [
-        (summary, use)
-        for use in summary.on(made.value)
-        if not waits_first and use.condition.allows(made.condition)
-    ]
-    for user, use in [*local, *analysis.lasting_uses(made.value)]:
-        is_used = use.action in (*USES, Action.RETURN) and use.stream is CURRENT
-        is_exposed = is_used and (not waits_first or _is_released(user, use))
-        if is_exposed and not analysis.order[user].is_awaited(use, made.stream):
-            name, stream = quoted(made.value.name or text_of(made.node)), quoted(made.stream.name)
-            problem = f"{name} is made on {stream}, which can reuse its memory too early."
-            advice = "Call `record_stream` with the stream that reads it."
-            other_end = OtherEnd(use.at, "It reaches the current stream here.")
-            yield Hit(made.block.start_byte, f"{problem} {advice}", other_end=other_end)
-            return
+    if use := _local_use(analysis, made) or _later_use(analysis, made):
+        name, stream = quoted(step.value.name or text_of(step.node)), quoted(step.stream.name)
+        problem = f"{name} is made on {stream}, which can reuse its memory too early."
+        advice = "Call `record_stream` with the stream that reads it."
+        other_end = OtherEnd(use.at, "It reaches another stream here.")
+        yield Hit(step.block.start_byte, f"{problem} {advice}", other_end=other_end, cause=summary)
 
 
-def _differs_from_current(analysis: Analysis, stream: Value) -> bool:
-    """Whether the file shows that a stream is a second one. A getter may return the current one."""
-    return (
-        stream.is_argument
-        or analysis.facts.is_created(stream)
-        or any(
-            stream in (step.stream, step.value) and step.stream is not HOST
-            for summary in analysis.summaries
-            for step in summary.of(Action.WAIT, Action.RECORD)
-        )
+def _is_reused(analysis: Analysis, made: Use) -> bool:
+    """Whether a stream is shown to be a second one, on which more tensors will be allocated."""
+    summary, step = made
+    if analysis.is_private(step.stream):
+        same_line = [other for other in summary.of(step.action) if other.node == step.node]
+        return sum(other.stream is step.stream for other in same_line) > 1
+    waits = (*analysis.all_steps(Action.WAIT), *analysis.all_steps(Action.RECORD))
+    return analysis.facts.is_made(step.stream) or any(
+        step.stream in (wait.stream, wait.value) and wait.stream is not HOST for _, wait in waits
     )
 
 
-def _is_released(summary: Summary, use: Step) -> bool:
-    return any(use.value.is_within(drop.value) for drop in summary.of(Action.DROP))
+def _local_use(analysis: Analysis, made: Use) -> Step | None:
+    """Find a use on a stream that the allocating one waits for neither before nor after."""
+    summary, step = made
+    order, later = analysis.order[summary], summary.after(step)
+    is_kept = any(use.action is Action.KEEP and use.other and use.other.is_lasting for use in later)
+    for use in () if is_kept else later:
+        if _is_foreign(analysis, use, step):
+            is_safe = order.waits_first(step, Pending((use.stream,)), step.stream) or (
+                use.action is not Action.RETURN and not order.left_at_end(use, step.stream)
+            )
+            if not is_safe:
+                return use
+    return None
 
 
-def _may_be_recorded(summary: Summary, tensor: Value) -> bool:
-    """Whether a function calls `record_stream` on a tensor, or on something of unknown origin."""
-    return any(
-        step.value.overlaps(tensor)
-        or step.other is ANY
-        or not (step.value.like or step.value.is_pooled)
-        for step in summary.of(Action.RECORD_STREAM)
-    )
+def _later_use(analysis: Analysis, made: Use) -> Step | None:
+    """Find a use of a tensor that is kept in an attribute, if something lets go of it."""
+    summary, step = made
+    uses = analysis.later_uses(step.value)
+    droppers = {user for user, use in uses if use.action is Action.DROP and not runs_once(user)}
+    # A stream that waits for the reader's before it allocates may reuse anything. That is not
+    # trusted where the reader's own call takes the tensor out of the attribute.
+    waits_first = analysis.order[summary].waits_first(step, Pending((CURRENT,)), step.stream)
+    for user, use in uses if droppers else ():
+        is_exposed = not waits_first or (user in droppers and user is not summary)
+        is_foreign = _is_foreign(analysis, use, step)
+        if is_foreign and is_exposed and analysis.order[user].left_at_end(use, step.stream):
+            return use
+    return None
+
+
+def _is_foreign(analysis: Analysis, use: Step, made: Step) -> bool:
+    is_use = use.action in (*ACCESSES, Action.RETURN) and use.other is not HOST
+    return is_use and not analysis.streams.may_be_same(use.stream, made.stream)
+
+
+def _may_be_recorded(analysis: Analysis, tensor: Value) -> bool:
+    """Whether the file calls `record_stream` on a tensor, or on something of unknown origin."""
+    for _, record in analysis.all_steps(Action.RECORD_STREAM):
+        sources = {source.whole for source in analysis.facts.sources(record.value)}
+        is_known = any(source.origin in (*_ALLOCATED, Origin.CONVERTED) for source in sources)
+        if tensor.whole in sources or not is_known:
+            return True
+    return False
 
 
 RULE = Rule(

@@ -6,24 +6,22 @@ from collections.abc import Iterator
 from app.analysis.streams.cpp.copies import Copy, copies_to_host, mentions, next_wait
 from app.analysis.streams.cpp.source import CppSource
 from app.analysis.streams.python import api
-from app.analysis.streams.python.analysis import Analysis, analyse
+from app.analysis.streams.python.analysis import Analysis, Use, analyse, runs_once
 from app.analysis.streams.python.source import PythonSource, text_of
-from app.analysis.streams.python.steps import Action, Step, Summary
-from app.analysis.streams.python.values import HOST, Kind
+from app.analysis.streams.python.steps import Action, Step
+from app.analysis.streams.python.values import HOST, Kind, Origin
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
 
 _NO_DATA = re.compile(
     r"\s*(?:\.|->)\s*(?:size|extents?|empty|capacity|resize|reserve|view|data|data_handle|get)\b"
     r"|\s*=(?!=)"
 )
-_ONLY_STORES = re.compile(r"copy|put|store|cache|set|save")
-_SAYS_UNFINISHED = re.compile(r"(?i)event|async|blocking|start|begin")
 _HOST_CALL = re.compile(r"std::\w+\s*\([^;]*$|\b(?:memcpy|f?printf|fwrite|write)\s*\([^;]*$")
 
 
-def _hit(copy: int, buffer: str, read: int) -> Hit:
+def _hit(copy: int, buffer: str, read: int, function: object) -> Hit:
     problem = f"{quoted(buffer)} is read while this copy may still run. Synchronize first."
-    return Hit(copy, problem, other_end=OtherEnd(read, "The host reads it here."))
+    return Hit(copy, problem, other_end=OtherEnd(read, "The host reads it here."), cause=function)
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
@@ -36,7 +34,7 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
             ) and re.match(r"\s*=(?!=)", source.code[use.end() :]):
                 break  # Another variable of the same name.
             if _reads(source, copy, use) and source.reaches(start, use.start()):
-                yield _hit(copy.call.start, copy.buffer, use.start())
+                yield _hit(copy.call.start, copy.buffer, use.start(), None)
                 break
 
 
@@ -62,68 +60,67 @@ def _reads(source: CppSource, copy: Copy, use: re.Match[str]) -> bool:
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
     analysis = analyse(source)
-    for summary, copy in analysis.async_copies(Action.WRITE):
-        if read := _read_in_same_call(analysis, summary, copy) or _read_in_other_call(
-            analysis, summary, copy
-        ):
-            yield _hit(copy.at, copy.value.name or text_of(copy.node), read.at)
+    for copy in analysis.host_copies(Action.WRITE):
+        summary, step = copy
+        if read := _read_in_same_call(analysis, copy) or _read_in_other_call(analysis, copy):
+            yield _hit(step.at, step.value.name or text_of(step.node), read.at, summary)
 
 
-def _read_in_same_call(analysis: Analysis, summary: Summary, copy: Step) -> Step | None:
-    for use in summary.on(copy.value):
-        is_read = _is_read(analysis, use) or _is_given_away(analysis, summary, copy, use)
-        if (
-            use.index > copy.index
-            and is_read
-            and not analysis.order[summary].is_before(copy, use, HOST)
-        ):
+def _read_in_same_call(analysis: Analysis, copy: Use) -> Step | None:
+    order = analysis.order[copy.summary]
+    for use in copy.summary.after(copy.step):
+        is_read = _is_read(analysis, use) or _is_given_away(analysis, copy, use)
+        if is_read and not order.is_before(copy.step, use, HOST):
             return use
     return None
 
 
-def _read_in_other_call(analysis: Analysis, summary: Summary, copy: Step) -> Step | None:
-    if summary.has_caller or analysis.order[summary].is_awaited(copy, HOST):
-        return None
-    if analysis.is_awaited_elsewhere(summary, copy.stream, HOST):
-        return None
-    source = copy.other
-    if source and source.root.is_lasting and analysis.facts.kind(source) is not Kind.DEVICE:
+def _read_in_other_call(analysis: Analysis, copy: Use) -> Step | None:
+    source = copy.step.other
+    if source and source.is_lasting and analysis.facts.kind(source) is not Kind.DEVICE:
         return None  # Between two buffers on the host, `non_blocking` does nothing.
-    for other, use in analysis.lasting_uses(copy.value):
-        is_read = _is_read(analysis, use) and analysis.is_on_host(use.value)
-        if is_read and not analysis.waits_first(other, use, copy.stream, HOST):
-            return use
-    return None
+    if any(use.action is Action.RETURN for use in copy.summary.after(copy.step)):
+        return None  # The caller gets the buffer, and knows to wait for it.
+    reads = [
+        use
+        for use in analysis.later_uses(copy.step.value)
+        if _is_read(analysis, use.step) and analysis.facts.is_on_host(use.step.value)
+    ]
+    return analysis.first_unguarded(copy, reads)
 
 
 def _is_read(analysis: Analysis, use: Step) -> bool:
     """Whether the host reads the data. A copy back to the device is in order on its stream."""
-    if use.action is Action.READ:
-        return not (use.is_raw or use.is_async) and (
-            use.other is None or analysis.is_on_host(use.other)
+    if use.action is Action.READ and not (use.is_raw or use.is_async or use.is_presumed):
+        target = use.other  # `cpu()` returns a tensor on the host as it is.
+        return not target or (
+            analysis.facts.is_on_host(target) and target.origin is not Origin.MOVED
         )
     return use.action is Action.FETCH
 
 
-def _is_given_away(analysis: Analysis, summary: Summary, copy: Step, use: Step) -> bool:
+def _is_given_away(analysis: Analysis, copy: Use, use: Step) -> bool:
     """Whether other code gets the buffer, with no event or stream by which to wait for it."""
-    if use.action is Action.PASS:
-        between = summary.steps[copy.index : use.index]
-        may_wait = any(step.action is Action.CALL and step.node != use.node for step in between)
-        may_defer = may_wait or summary.of(Action.RECORD) or summary in analysis.side_work
-        return not may_defer and not _ONLY_STORES.search(text_of(use.node).partition("(")[0])
+    summary, step = copy
+    order = analysis.order[summary]
+    pending = order.left_at_end(step, HOST) if step.is_always_async else None
+    if use.action is Action.READ and use.is_presumed:
+        may_defer = summary.of(Action.RECORD) or summary in analysis.side_work or runs_once(summary)
+        return step.is_always_async and not may_defer and not api.MAY_TRANSFER.search(_callee(use))
+    if not pending or pending.events:
+        return False
     if use.action is Action.RETURN:
-        # It is as good as read, if nothing in the file hints that anybody waits.
-        code = analysis.source.code
-        is_announced = (
-            summary.of(Action.RECORD)
-            or api.MAY_WAIT.search(code)
-            or _SAYS_UNFINISHED.search(summary.name)
-        )
-        return "blocking=True" in code and not is_announced and not summary.has_caller
+        # A NumPy array is for the host to read, and nothing else.
+        is_array = step.is_raw or ".numpy()" in text_of(use.node)
+        is_awaited = analysis.is_awaited_elsewhere(copy, pending, HOST)
+        return is_array and not summary.has_caller and not is_awaited
+    # An optimiser on the host reads a gradient as soon as it is there.
     is_gradient = use.action is Action.KEEP and use.other is not None and ".grad" in use.other.name
-    is_moved = use.other is copy.other  # The host does not mean to use what it only parks.
-    return is_gradient and not is_moved and not analysis.order[summary].is_awaited(use, HOST)
+    return is_gradient and use.other is not step.other
+
+
+def _callee(call: Step) -> str:
+    return text_of(call.node).partition("(")[0]
 
 
 RULE = Rule(

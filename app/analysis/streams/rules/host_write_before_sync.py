@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from app.analysis.streams.cpp.copies import copies_from_pinned, mentions, next_wait
 from app.analysis.streams.cpp.source import CppSource
 from app.analysis.streams.cpp.streams import bare
-from app.analysis.streams.python.analysis import Analysis, analyse
+from app.analysis.streams.python.analysis import Analysis, Use, analyse
 from app.analysis.streams.python.source import PythonSource, text_of
-from app.analysis.streams.python.steps import Action, Step, Summary
-from app.analysis.streams.python.values import HOST, Index, Kind
+from app.analysis.streams.python.steps import Action, Step
+from app.analysis.streams.python.values import HOST, Index, Kind, Value
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
 
 _WRITE = re.compile(r"\s*(?:\[[^;]*?\]|->\w+)\s*[-+*/|]?=(?!=)")
@@ -18,10 +18,10 @@ _FILL = re.compile(r"\.(?:zero|fill)_\(\d*\)$")
 _WRITER = re.compile(r"\b(?:memcpy|memset|fill|fill_n|fread)\s*\(\s*$")
 
 
-def _hit(copy: int, buffer: str, write: int) -> Hit:
+def _hit(copy: int, buffer: str, write: int, function: object) -> Hit:
     problem = f"{quoted(buffer)} is rewritten while this copy may still read it."
     other_end = OtherEnd(write, "The host writes it here.")
-    return Hit(copy, f"{problem} Wait for the copy first.", other_end=other_end)
+    return Hit(copy, f"{problem} Wait for the copy first.", other_end=other_end, cause=function)
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
@@ -41,72 +41,53 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
             if _WRITE.match(source.code, use.end()) or _WRITER.search(
                 source.statement_before(use.start())
             ):
-                yield _hit(copy.call.start, copy.buffer, use.start())
+                yield _hit(copy.call.start, copy.buffer, use.start(), None)
                 break
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
     analysis = analyse(source)
-    for summary, copy in analysis.async_copies(Action.READ):
-        if analysis.facts.kind(copy.value) is not Kind.PINNED:
+    for copy in analysis.host_copies(Action.READ):
+        summary, step = copy
+        if analysis.facts.kind(step.value) is not Kind.PINNED:
             continue  # Pageable memory is staged before the call returns.
-        if write := _write_in_same_call(analysis, summary, copy) or _write_in_next_call(
-            analysis, summary, copy
-        ):
-            yield _hit(copy.at, copy.value.name, write.at)
+        if write := _write_in_same_call(analysis, copy) or _write_in_next_call(analysis, copy):
+            yield _hit(step.at, step.value.name, write.at, summary)
 
 
-def _write_in_same_call(analysis: Analysis, summary: Summary, copy: Step) -> Step | None:
-    order = analysis.order[summary]
-    later = (
-        use for use in summary.on(copy.value) if use.index > copy.index and _is_write(analysis, use)
-    )
-    return next((write for write in later if not order.is_before(copy, write, HOST)), None)
+def _write_in_same_call(analysis: Analysis, copy: Use) -> Step | None:
+    order = analysis.order[copy.summary]
+    writes = (use for use in copy.summary.after(copy.step) if _is_write(analysis, use))
+    return next((write for write in writes if not order.is_before(copy.step, write, HOST)), None)
 
 
-def _write_in_next_call(analysis: Analysis, summary: Summary, copy: Step) -> Step | None:
-    buffer = copy.value
-    is_one_of_many = buffer.whole is not buffer and not (
-        isinstance(buffer.key, Index) and buffer.key.is_constant
-    )
-    is_replaced = any(step.action is Action.DROP for step in summary.on(buffer))
-    if not buffer.root.is_lasting or is_one_of_many or is_replaced or summary.has_caller:
+def _write_in_next_call(analysis: Analysis, copy: Use) -> Step | None:
+    buffer = copy.step.value
+    if not buffer.is_lasting or _is_one_of_many(buffer):
         return None
-    if analysis.order[summary].is_awaited(copy, HOST) or analysis.is_awaited_elsewhere(
-        summary, copy.stream, HOST
-    ):
-        return None
-    is_callers_choice = not copy.is_raw and "True" not in text_of(copy.node)
-    if is_callers_choice or _reads_download(analysis, summary):
-        return None
-    for other, use in sorted(
-        analysis.lasting_uses(buffer), key=lambda pair: pair[0] is not summary
-    ):
-        if (
-            _is_write(analysis, use)
-            and other.name != "__init__"
-            and not _FILL.search(text_of(use.node))
-            and not analysis.waits_first(other, use, copy.stream, HOST)
-        ):
-            return use
-    return None
+    writes = [
+        use
+        for use in analysis.later_uses(buffer)
+        if use.step.node != copy.step.node
+        if _is_write(analysis, use.step) and not _FILL.search(text_of(use.step.node))
+    ]
+    return analysis.first_unguarded(copy, writes)
 
 
-def _reads_download(analysis: Analysis, summary: Summary) -> bool:
-    """Whether a function reads another's download, so that its caller has to wait before it."""
-    return any(
-        user is summary and use.action is not Action.WRITE
-        for other, download in analysis.async_copies(Action.WRITE)
-        if download.other
-        and (download.other.root.is_argument or download.other.kind is Kind.DEVICE)
-        for user, use in analysis.uses_elsewhere(other, download.value)
-    )
+def _is_one_of_many(buffer: Value) -> bool:
+    """Whether a buffer is a slot of a ring or a row of a table, which the next call may not get."""
+    while buffer.parent:
+        is_cached = bool(buffer.stored)
+        if isinstance(buffer.key, Index) and isinstance(buffer.key.at, tuple) and not is_cached:
+            return True
+        buffer = buffer.parent
+    return False
 
 
 def _is_write(analysis: Analysis, use: Step) -> bool:
     """Whether the host writes the data. A copy from the device is in order on its stream."""
-    is_download = use.is_async and not analysis.is_on_host(use.other)
-    return use.action is Action.WRITE and not use.is_guess and not is_download
+    is_download = use.is_async and not analysis.facts.is_on_host(use.other)
+    return use.action is Action.WRITE and not use.is_presumed and not is_download
 
 
 RULE = Rule(

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from app.analysis.streams.cpp.api import BLOCKING_CALL
 from app.analysis.streams.cpp.source import CppCall, CppSource
 from app.analysis.streams.library_detection import MAIN, is_program_path
-from app.analysis.streams.python.source import PythonSource
+from app.analysis.streams.python.analysis import analyse
+from app.analysis.streams.python.source import PythonSource, text_of
+from app.analysis.streams.python.steps import Action
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule
 
 _BEGIN = re.compile(r"(?:cuda|hip|cu)StreamBeginCapture\w*|capture_begin")
 _END = re.compile(r"EndCapture|capture_end|end_capture")
 _OTHER_THREADS = re.compile(r"StreamPerThread|STREAM_PER_THREAD|CaptureMode(?:Relaxed|ThreadLocal)")
-_PYTHON_BEGIN = ("cudaStreamBeginCapture", "cuStreamBeginCapture", "begin_capture", "capture_begin")
-_PYTHON_BLOCKING = ("cudaMemcpy", "cudaMemset", "cuMemcpyHtoD", "cuMemcpyDtoH", "cuMemcpyDtoD")
 
 
 def _hit(at: int, name: str, capture: int) -> Hit:
@@ -55,12 +55,9 @@ def _captured_code(source: CppSource, begin: CppCall) -> range:
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
-    for begin in source.calls(*_PYTHON_BEGIN):
-        scope = source.scope_of(begin.node)
-        end = _END.search(source.code, begin.end, scope.end)
-        for call in scope.calls if end else ():
-            if end and call.name in _PYTHON_BLOCKING and begin.end <= call.start < end.start():
-                yield _hit(call.start, call.name, begin.start)
+    for _, step in analyse(source).all_steps(Action.BREAK_CAPTURE):
+        name = text_of(step.node.child_by_field_name("function")).rpartition(".")[2]
+        yield _hit(step.at, name, step.block.start_byte)
 
 
 RULE = Rule(

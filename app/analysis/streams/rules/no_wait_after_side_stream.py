@@ -2,24 +2,30 @@
 
 from collections.abc import Iterator
 
-from app.analysis.streams.python.analysis import Analysis, analyse
-from app.analysis.streams.python.races import races
+from app.analysis.streams.python.analysis import Analysis, Use, analyse, runs_once
+from app.analysis.streams.python.order import Pending
+from app.analysis.streams.python.races import is_evident_result, races
 from app.analysis.streams.python.source import PythonSource, text_of
-from app.analysis.streams.python.steps import Action, Step, Summary
+from app.analysis.streams.python.steps import Action, Step
 from app.analysis.streams.python.values import CURRENT, Kind, Value
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
-    analysis, reported = analyse(source), set()
-    for find in (_early_uses, _returned_results, _uses_in_other_calls, _throwaway_streams):
-        for work, hit in find(analysis):
-            if work.block not in reported:
-                reported.add(work.block)
-                yield hit
+    analysis = analyse(source)
+    for _, first, second in races(analysis):
+        if first.stream is not CURRENT:
+            yield _hit(first, second)
+    for work in analysis.outermost_side_work():
+        pending = _unfinished_result(analysis, work)
+        if pending and (
+            use := _returned(analysis, work, pending) or _used(analysis, work, pending)
+        ):
+            yield _hit(work.step, use)
+    yield from _throwaway_streams(analysis)
 
 
-def _hit(work: Step, use: Step) -> tuple[Step, Hit]:
+def _hit(work: Step, use: Step) -> Hit:
     name, stream = quoted(use.value.name or text_of(use.node)), work.stream.name
     state, does = (
         ("comes from", "writes") if work.action is Action.WRITE else ("is in use on", "reads")
@@ -28,98 +34,63 @@ def _hit(work: Step, use: Step) -> tuple[Step, Hit]:
     waiter = "current_stream()" if use.stream is CURRENT else use.stream.name
     advice = f"Call {quoted(f'{waiter}.wait_stream({stream})')} first."
     other_end = OtherEnd(work.at, f"{quoted(stream)} {does} it here.")
-    return work, Hit(use.at, f"{problem} {advice}", other_end=other_end)
+    return Hit(use.at, f"{problem} {advice}", other_end=other_end, cause=work.block)
 
 
-def _early_uses(analysis: Analysis) -> Iterator[tuple[Step, Hit]]:
-    for _, first, second in races(analysis):
-        if first.stream is not CURRENT:
-            yield _hit(first, second)
+def _unfinished_result(analysis: Analysis, work: Use) -> Pending | None:
+    """Return what is left of a write on the device, if no function of the file waits for it."""
+    summary, step = work
+    is_blocking_copy = step.other is not None and not step.is_async
+    may_download = is_blocking_copy and analysis.facts.kind(step.value) is not Kind.DEVICE
+    if step.action is not Action.WRITE or may_download or analysis.facts.is_on_host(step.value):
+        return None
+    pending = analysis.order[summary].left_at_end(step, CURRENT)
+    is_shared = not analysis.is_private(step.stream)
+    if pending and is_shared and analysis.is_awaited_elsewhere(work, pending, CURRENT):
+        return None
+    return pending
 
 
-def _unfinished_results(analysis: Analysis) -> Iterator[tuple[Summary, Step]]:
-    """Yield the writes on side streams that no function of the file waits for."""
-    for summary, steps in analysis.side_work.items():
-        for step in () if summary.has_caller else steps:
-            if (
-                step.action is Action.WRITE
-                and not analysis.is_on_host(step.value)
-                and not _may_be_blocking_download(analysis, step)
-                and not analysis.order[summary].is_awaited(step, CURRENT)
-                and (
-                    analysis.is_private(step.stream)
-                    or not analysis.is_awaited_elsewhere(summary, step.stream, CURRENT)
-                )
-            ):
-                yield summary, step
+def _returned(analysis: Analysis, work: Use, pending: Pending) -> Step | None:
+    """Find where a result is returned to a caller that has nothing to wait for."""
+    returns = (use for use in work.summary.after(work.step) if use.action is Action.RETURN)
+    found = next(returns, None)
+    if not found or analysis.hands_over(work, pending):
+        return None
+    return found if is_evident_result(analysis, work, is_presumed=False) else None
 
 
-def _may_be_blocking_download(analysis: Analysis, write: Step) -> bool:
-    is_blocking_copy = write.other is not None and not write.is_async
-    return is_blocking_copy and analysis.facts.kind(write.value) is not Kind.DEVICE
+def _used(analysis: Analysis, work: Use, pending: Pending) -> Step | None:
+    """Find where another method takes a result out of an attribute, without waiting."""
+    facts, step = analysis.facts, work.step
+    for user, use in analysis.later_uses(step.value):
+        if user is work.summary or runs_once(user) or use.stream is not CURRENT:
+            continue
+        is_read = use.action in (Action.READ, Action.FETCH, Action.RETURN)
+        is_presumed = use.is_presumed or use.action is Action.RETURN
+        if not is_read or (is_presumed and analysis.hands_over(work, pending)):
+            continue
+        is_tensor = facts.may_be_on_device(step.value) or facts.may_be_on_device(use.value)
+        if is_tensor and not analysis.order[user].waits_first(use, pending, CURRENT):
+            return use
+    return None
 
 
-def _returned_results(analysis: Analysis) -> Iterator[tuple[Step, Hit]]:
-    for summary, work in _unfinished_results(analysis):
-        if not _is_handed_over(analysis, summary, work):
-            for use in summary.on(work.value):
-                is_later = use.index > work.index and use.condition.allows(work.condition)
-                if (
-                    use.action is Action.RETURN
-                    and is_later
-                    and analysis.is_device_data(summary, work)
-                ):
-                    yield _hit(work, use)
-
-
-def _is_handed_over(analysis: Analysis, summary: Summary, work: Step) -> bool:
-    """Whether the caller has the stream, or an event, to wait for."""
-    is_callers = work.stream.root.is_argument and not analysis.order[summary].is_forked(work)
-    if is_callers or any(step.action is Action.RETURN for step in summary.on(work.stream)):
-        return True
-    records = (step for step in summary.of(Action.RECORD) if step.index > work.index)
-    return any(_is_reachable(summary, step.value) for step in records if step.stream is work.stream)
-
-
-def _is_reachable(summary: Summary, event: Value) -> bool:
-    """Whether a caller can get at an event. One in the module's own cache does not count."""
-    holders = (step.other for step in summary.on(event) if step.action is Action.KEEP)
-    is_kept = any(holder and holder.root.name for holder in holders)
-    is_returned = any(step.action is Action.RETURN for step in summary.on(event))
-    return is_kept or is_returned or event.root.is_argument or event.root is summary.owner
-
-
-def _uses_in_other_calls(analysis: Analysis) -> Iterator[tuple[Step, Hit]]:
-    for summary, work in _unfinished_results(analysis):
-        for other, use in analysis.uses_elsewhere(summary, work.value):
-            if use.is_guess and _is_handed_over(analysis, summary, work):
-                continue
-            is_tensor = analysis.is_device_data(summary, work) or analysis.may_be_on_device(
-                use.value
-            )
-            if (
-                is_tensor
-                and use.stream is CURRENT
-                and use.action is not Action.WRITE
-                and not analysis.waits_first(other, use, work.stream, CURRENT)
-            ):
-                yield _hit(work, use)
-
-
-def _throwaway_streams(analysis: Analysis) -> Iterator[tuple[Step, Hit]]:
-    for summary, steps in analysis.side_work.items():
-        last = {step.stream: step for step in steps if step.action in (Action.CALL, Action.WRITE)}
-        for stream, work in () if summary.has_caller else last.items():
-            is_unreachable = analysis.is_private(stream) and not _is_handed_over(
-                analysis, summary, work
-            )
-            if is_unreachable and not analysis.order[summary].is_awaited(work, CURRENT):
-                problem = "Nothing waits for this stream, and nobody else can reach it."
-                advice = "Call `current_stream().wait_stream` with it afterwards."
-                other_end = OtherEnd(
-                    work.at, "This may still be running when the function returns."
-                )
-                yield work, Hit(work.block.start_byte, f"{problem} {advice}", other_end=other_end)
+def _throwaway_streams(analysis: Analysis) -> Iterator[Hit]:
+    queued = (Action.CALL, Action.WRITE)
+    first: dict[Value, Use] = {}
+    for work in analysis.outermost_side_work():
+        if work.step.action in queued and analysis.is_private(work.step.stream):
+            first.setdefault(work.step.stream, work)
+    for work in first.values():
+        step = work.step
+        pending = analysis.order[work.summary].left_at_end(step, CURRENT)
+        if pending and not analysis.hands_over(work, pending):
+            problem = "Nothing waits for this stream, and nobody else can reach it."
+            advice = "Call `current_stream().wait_stream` with it afterwards."
+            other_end = OtherEnd(step.at, "This may still be running when the function returns.")
+            at = step.block.start_byte
+            yield Hit(at, f"{problem} {advice}", other_end=other_end, cause=step.block)
 
 
 RULE = Rule(

@@ -2,115 +2,89 @@
 
 from collections.abc import Iterator
 
-from app.analysis.streams.python import api
-from app.analysis.streams.python.analysis import Analysis, analyse
-from app.analysis.streams.python.races import races
+from app.analysis.streams.python.analysis import Analysis, Use, analyse
+from app.analysis.streams.python.order import Pending
+from app.analysis.streams.python.races import is_evident_input, may_upload, races
 from app.analysis.streams.python.source import PythonSource, text_of
-from app.analysis.streams.python.steps import USES, Action, Step, Summary
-from app.analysis.streams.python.values import CURRENT, HOST, Kind
+from app.analysis.streams.python.steps import ACCESSES, Action, Summary
+from app.analysis.streams.python.values import CURRENT, HOST, Origin
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
+
+_CALLERS_WORK = "The caller's work on the current stream may still be running here."
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
     analysis = analyse(source)
     for summary, first, second in races(analysis):
-        if first.stream is CURRENT and not _may_upload(analysis, summary, second):
+        if first.stream is CURRENT:
             does = "writes" if first.action is Action.WRITE else "reads"
-            yield _hit(second, OtherEnd(first.at, f"The current stream {does} it here."))
-    for summary, steps in analysis.side_work.items():
-        origin = OtherEnd(
-            summary.node.start_byte,
-            "The caller's work on the current stream may still be running here.",
-        )
-        for step in (
-            ()
-            if summary.has_caller or not summary.name
-            else sorted(steps, key=lambda step: step.action is Action.CALL)
-        ):
-            if _needs_earlier_work(analysis, summary, step) and not _is_ordered(
-                analysis, summary, step
-            ):
-                yield _hit(step, origin)
+            origin = OtherEnd(first.at, f"The current stream {does} it here.")
+            yield _hit(Use(summary, second), origin)
+    for use in analysis.outermost_side_work():
+        if _needs_callers_work(analysis, use) and not _may_be_ordered(analysis, use):
+            yield _hit(use, OtherEnd(use.summary.node.start_byte, _CALLERS_WORK))
 
 
-def _hit(use: Step, origin: OtherEnd) -> Hit:
-    stream, name = use.stream.name or "side", quoted(use.value.name or text_of(use.node))
+def _hit(use: Use, origin: OtherEnd) -> Hit:
+    step = use.step
+    stream, name = step.stream.name or "side", quoted(step.value.name or text_of(step.node))
     problem = f"{quoted(stream)} may use {name} before the current stream is done with it."
-    if use.action is Action.CALL:
-        problem = (
-            f"{quoted(stream)} may run {quoted(text_of(use.node))} before its inputs are ready."
-        )
     advice = f"Call {quoted(f'{stream}.wait_stream(current_stream())')} first."
-    return Hit(use.block.start_byte, f"{problem} {advice}", other_end=origin)
+    cause = use.summary, step.stream.whole
+    return Hit(step.block.start_byte, f"{problem} {advice}", other_end=origin, cause=cause)
 
 
-def _needs_earlier_work(analysis: Analysis, summary: Summary, step: Step) -> bool:
-    """Whether a step uses something from before the call, which the current stream computed."""
-    if step.action is Action.CALL:
-        return _is_offloaded(analysis, summary, step)
-    is_filled = step.action is Action.WRITE and step.other is not None
-    if step.action not in USES or is_filled or _may_upload(analysis, summary, step):
+def _needs_callers_work(analysis: Analysis, use: Use) -> bool:
+    """Whether a step reads a device tensor that the current stream computed before the call."""
+    step, facts = use.step, analysis.facts
+    if step.action not in ACCESSES or (step.action is Action.WRITE and step.other):
         return False
-    if step.value.root.is_lasting:
+    if step.value.is_lasting:
         # Weights are ready long before. What is downloaded is a result.
-        return (
-            step.is_async
-            and analysis.is_on_host(step.other)
-            and not analysis.is_on_host(step.value)
-        )
-    return step.value.root.is_argument and analysis.is_device_data(summary, step, is_input=True)
-
-
-def _is_offloaded(analysis: Analysis, summary: Summary, call: Step) -> bool:
-    """Whether a call was moved to a new stream, which the current one then waits for."""
-    stream, order = call.stream, analysis.order[summary]
-    code = analysis.source.code[call.block.start_byte : call.block.end_byte].partition("\n")[2]
-    if not analysis.is_private(stream) or not order.is_joined(call):
+        is_download = step.is_async and facts.is_on_host(step.other)
+        is_peek = analysis.is_private(step.stream)  # It looks past work that may be stuck.
+        is_result = is_download and not is_peek and not facts.is_on_host(step.value)
+        return is_result and _is_managed(analysis, use)
+    if not step.value.is_callers:
         return False
-    return not order.is_forked(call) and not api.MAY_TRANSFER.search(code)
-
-
-def _may_upload(analysis: Analysis, summary: Summary, step: Step) -> bool:
-    """Whether a step may be reading host memory, for which no stream has to wait."""
-    if analysis.facts.kind(step.value) is Kind.DEVICE or step.action is Action.WRITE:
-        return False
-    if step.other is not None:
-        return not analysis.is_on_host(step.other)
-    uploads = (
-        read.value
-        for read in summary.of(Action.READ)
-        if read.other and read.other.kind is Kind.DEVICE
-    )
-    if any(step.value in (source, *source.like) for source in uploads):
+    is_tensor = facts.may_be_on_device(step.value) and not may_upload(analysis, use)
+    if is_tensor and not step.is_presumed and _is_managed(analysis, use):
         return True
-    return step.is_guess and bool(api.MAY_TRANSFER.search(text_of(step.node)))
+    is_awaited = analysis.order[use.summary].is_joined(step, (CURRENT,))
+    is_shown = is_tensor or (is_awaited and not analysis.is_private(step.stream))
+    return is_shown and is_evident_input(analysis, use, is_presumed=True)
 
 
-def _is_ordered(analysis: Analysis, summary: Summary, step: Step) -> bool:
+def _is_managed(analysis: Analysis, use: Use) -> bool:
+    """Whether a stream is this file's to order. Anyone else who has it may do so too."""
+    order, step = analysis.order[use.summary], use.step
+    is_own = analysis.facts.is_made(step.stream) or order.is_joined(step)
+    return is_own and not order.is_forked(step)
+
+
+def _may_be_ordered(analysis: Analysis, use: Use) -> bool:
     """Whether this function, or any that runs before it, may make the stream wait."""
-    stream, order = step.stream, analysis.order[summary]
-    if analysis.waits_first(summary, step, CURRENT, stream):
+    summary, step = use
+    order, stream = analysis.order[summary], step.stream
+    # The caller may have ordered any stream that it passed in.
+    given = {work.stream for work in analysis.side_work[summary] if work.stream.is_callers}
+    if order.waits_first(step, Pending((CURRENT, *given - {stream})), stream):
         return True
     if analysis.is_private(stream):
         return False
-    given = {work.stream for work in analysis.side_work[summary] if work.stream.is_argument}
-    if any(analysis.waits_first(summary, step, other, stream) for other in given - {stream}):
-        return True  # It follows a stream of the caller's, which the caller may have ordered.
-    if order.is_joined(step, HOST) and not order.is_joined(step):
-        is_managed_here = not stream.is_argument and not _is_later_stage(analysis, summary)
-    else:
-        # Whoever else has the stream may order it, unless this file makes it or waits for it.
-        is_managed_here = order.is_joined(step) or analysis.facts.is_created(stream)
-    return not is_managed_here or analysis.is_awaited_elsewhere(summary, CURRENT, stream)
+    is_finished_here = order.is_joined(step, (HOST,)) and not order.is_joined(step, (CURRENT,))
+    is_stage = not step.is_raw and _is_stage(analysis, summary)
+    if is_finished_here and (stream.origin is Origin.ARGUMENT or is_stage):
+        return True
+    return analysis.is_forked_elsewhere(use)
 
 
-def _is_later_stage(analysis: Analysis, summary: Summary) -> bool:
-    """Whether an earlier method returns a side stream's result, which may be this one's input."""
+def _is_stage(analysis: Analysis, summary: Summary) -> bool:
+    """Whether an earlier method returns finished work, which may be this one's input."""
     return any(
-        use.action is Action.RETURN and not analysis.order[other].is_joined(work)
+        use.action is Action.RETURN and not analysis.order[other].is_joined(work, (CURRENT,))
         for other, steps in analysis.side_work.items()
-        if other.owner and other.owner is summary.owner
-        if other.node.start_byte < summary.node.start_byte
+        if other.owner and other.owner is summary.owner and other.end < summary.end
         for work in steps
         if work.action is Action.WRITE
         for use in other.on(work.value)

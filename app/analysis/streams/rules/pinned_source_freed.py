@@ -8,7 +8,7 @@ from app.analysis.streams.cpp.source import CppSource
 from app.analysis.streams.python.analysis import analyse
 from app.analysis.streams.python.source import PythonSource
 from app.analysis.streams.python.steps import Action
-from app.analysis.streams.python.values import HOST, Kind
+from app.analysis.streams.python.values import ANY, HOST, Kind, Origin
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
 
 _PINNED = re.compile(r"(?i)pinned(?!_memory\(false)|pin_memory")
@@ -19,7 +19,7 @@ _MAKES_OWNER = re.compile(r"\b(?:make_|empty|zeros|full|tensor)\w*\s*[(<]|pin_me
 
 def _hit(copy: int, buffer: str, end: int) -> Hit:
     problem = f"{quoted(buffer)} is freed while this copy may still read it."
-    other_end = OtherEnd(end, "It goes out of scope here.")
+    other_end = OtherEnd(end, "It is freed here.")
     return Hit(copy, f"{problem} Wait for the copy first, or keep the buffer.", other_end=other_end)
 
 
@@ -65,13 +65,17 @@ def _pinned_aliases(source: CppSource) -> set[str]:
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
     analysis = analyse(source)
-    for summary, copy in analysis.async_copies(Action.READ):
-        buffer = copy.value.whole
-        is_local = buffer.kind is Kind.PINNED and buffer.is_created and bool(summary.name)
-        is_kept = any(step.action in (Action.KEEP, Action.RETURN) for step in summary.on(buffer))
-        is_freed = is_local and not is_kept and not summary.has_caller
-        if copy.is_raw and is_freed and not analysis.order[summary].is_awaited(copy, HOST):
-            yield _hit(copy.at, buffer.name, summary.node.end_byte - 1)
+    for summary, read in analysis.all_steps(Action.READ):
+        buffer, order = read.value.whole, analysis.order[summary]
+        if not read.is_raw or read.stream is ANY or analysis.facts.kind(buffer) is not Kind.PINNED:
+            continue
+        is_owned = buffer.origin is Origin.MADE and not summary.lets_out(buffer)
+        releases = (Action.FREE, Action.DROP) if is_owned else (Action.FREE,)
+        release = next((step for step in summary.after(read) if step.action in releases), None)
+        if release and not order.is_before(read, release, HOST):
+            yield _hit(read.at, buffer.name, release.at)
+        elif is_owned and summary.name and not summary.has_caller and order.left_at_end(read, HOST):
+            yield _hit(read.at, buffer.name, summary.end)
 
 
 RULE = Rule(

@@ -2,46 +2,46 @@
 
 from collections.abc import Iterator
 
-from app.analysis.streams.python import api
-from app.analysis.streams.python.analysis import analyse
-from app.analysis.streams.python.source import PythonSource, text_of
-from app.analysis.streams.python.steps import Action, Step, Summary
-from app.analysis.streams.python.values import ANY, CURRENT
+from app.analysis.streams.python.analysis import Analysis, Use, analyse
+from app.analysis.streams.python.order import Pending
+from app.analysis.streams.python.source import PythonSource
+from app.analysis.streams.python.steps import Action, Step
+from app.analysis.streams.python.values import ANY, CURRENT, Origin
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
+
+_ALLOCATED = (Origin.MADE, Origin.MOVED, Origin.COMPUTED)
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
-    for summary in analyse(source).side_work:
-        for record in summary.of(Action.RECORD_STREAM):
-            made = summary.on(record.value)[0]
-            if _allocates(made) and _names_own_stream(summary, record, made):
-                problem = (
-                    f"{quoted(record.value.name)} was made on this stream, so this does nothing."
-                )
-                other_end = OtherEnd(made.at, "It is made here.")
-                yield Hit(
-                    record.at,
-                    f"{problem} Record the other stream that uses it.",
-                    other_end=other_end,
-                )
+    analysis = analyse(source)
+    for use in analysis.all_steps(Action.RECORD_STREAM):
+        summary, record = use
+        if summary not in analysis.side_work or record.value.whole.origin not in _ALLOCATED:
+            continue
+        history = summary.on(record.value)
+        named = {step.other for step in history if step.action is Action.RECORD_STREAM}
+        made = history[0]
+        if named == {made.stream} and made.stream is not ANY and _is_exposed(analysis, use, made):
+            problem = f"{quoted(record.value.name)} was made on this stream, so this does nothing."
+            advice = "Record the other stream that uses it."
+            other_end = OtherEnd(made.at, "It is made here.")
+            yield Hit(record.at, f"{problem} {advice}", other_end=other_end, cause=summary)
 
 
-def _allocates(step: Step) -> bool:
-    method = text_of(step.node.child_by_field_name("function")).rpartition(".")[2]
-    is_computed = step.action is Action.WRITE and bool(step.value.like) and not step.is_guess
-    is_computed = is_computed and method not in api.CONVERSIONS
-    # A block that enters what is only taken for the caller's stream may be on another.
-    is_placed = step.stream is not ANY and (step.stream is not CURRENT or step.block == step.node)
-    return is_placed and (is_computed or step.action is Action.ALLOCATE)
-
-
-def _names_own_stream(summary: Summary, record: Step, made: Step) -> bool:
-    records = summary.of(Action.RECORD_STREAM)
-    named = {step.other for step in records if step.value.overlaps(record.value)}
+def _is_exposed(analysis: Analysis, record: Use, made: Step) -> bool:
+    """Whether the tensor needs the protection that it does not get. A spare call is harmless."""
+    summary, order = record.summary, analysis.order[record.summary]
+    if made.stream is not CURRENT:
+        is_second = analysis.is_side(summary, made.stream)
+        return is_second and not order.waits_first(made, Pending((CURRENT,)), made.stream)
     has_other_tensors = any(
-        step.node == record.node and step.value is not record.value for step in records
+        step.node == record.step.node and step.value is not record.step.value
+        for step in summary.of(Action.RECORD_STREAM)
     )
-    return named == {made.stream} and (made.stream is not CURRENT or not has_other_tensors)
+    return not has_other_tensors and any(
+        use.value.overlaps(made.value) and order.left_at_end(use, CURRENT)
+        for use in analysis.side_work[summary]
+    )
 
 
 RULE = Rule(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from app.analysis.streams.python.analysis import Analysis, analyse
 from app.analysis.streams.python.source import PythonSource
 from app.analysis.streams.python.steps import Action, Step, Summary
-from app.analysis.streams.python.values import CURRENT, HOST, Kind
+from app.analysis.streams.python.values import ANY, CURRENT, HOST, Kind
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
 
 
@@ -14,9 +14,9 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
     for summary in analysis.summaries:
         for wait in summary.of(Action.WAIT):
             is_own = summary.node.start_byte <= wait.at < summary.node.end_byte
-            if wait.is_guess or not is_own:
+            if wait.is_presumed or not is_own:
                 continue
-            if wait.value is wait.stream and "default_stream" not in source.code:
+            if wait.value is wait.stream is not ANY and "default_stream" not in source.code:
                 stream = (
                     "The current stream" if wait.stream is CURRENT else quoted(wait.stream.name)
                 )
@@ -44,7 +44,7 @@ def _check_wait_after_block(analysis: Analysis, summary: Summary, wait: Step) ->
         is_idle
         and is_sibling
         and analysis.facts.kind(awaited) is Kind.STREAM
-        and not analysis.order[summary].is_awaited(work, CURRENT)
+        and analysis.order[summary].left_at_end(work, CURRENT)
     ):
         idle, busy = quoted(awaited.name), quoted(work.stream.name)
         problem = f"This waits for {idle}, but the work above is on {busy}."
