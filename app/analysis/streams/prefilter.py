@@ -12,7 +12,17 @@ MAX_SITES_TIMES_LENGTH = 10**8
 # No rule can hit a file without one of these, and most files have none.
 _CPP_WORDS = (
     *("<<<", "<< <", "LaunchKernel", "LaunchCooperative", "GraphLaunch", "FBGEMM_LAUNCH_"),
-    *("Stream", "_stream", "currentstream", "Memcpy", "Memset", "Async", "Guard", "EventRecord"),
+    *(
+        "Stream",
+        "_stream",
+        "currentstream",
+        "Memcpy",
+        "Memset",
+        "Async",
+        "_async",
+        "Guard",
+        "EventRecord",
+    ),
     *("cub::", "namespace cub", "thrust::", "raft::", "nccl", "update_host", "updateHost", "kCPU,"),
     *("cutlass::", "cutlass/gemm/device", "can_implement", "blasLtMatmul", "rocblas_", "fftPlan"),
     *(f"{library}Create" for library in ("blas", "sparse", "Dn", "Sp", "cudnn", "miopen", "fft")),

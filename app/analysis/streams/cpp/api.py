@@ -11,7 +11,7 @@ CURRENT_STREAM = re.compile(
 )
 DEFAULT_STREAM = re.compile(r"getDefault(?:CUDA|HIP)Stream\w*")
 BLOCKING_CALL = re.compile(
-    r"(?:cuda|hip)(?:Memcpy(?:2D|ToSymbol|FromSymbol)?|Memset(?:2D)?)"
+    r"(?:cuda|hip)(?:Memcpy(?:[23]D|Peer|ToSymbol|FromSymbol)?|Memset(?:[23]D)?)"
     r"|(?:cu|hip)(?:Memcpy[DH]to[DH]|MemsetD\d+)"
 )
 DEVICE_GUARD = r"(?:Optional)?(?:CUDA|HIP|Device)Guard(?:MasqueradingAsCUDA)?"

@@ -75,7 +75,7 @@ def is_evident_input(analysis: Analysis, use: Use, is_presumed: bool) -> bool:
         return order.is_joined(step) and _is_tensor(analysis, step.value)
     # A function that is not followed may hand out a free buffer, which a copy then fills.
     is_filled = step.action is Action.WRITE and step.other is not None
-    is_tensor = _is_tensor(analysis, step.value) or _gives_tensor(analysis, use)
+    is_tensor = _is_tensor(analysis, step.value) or _is_operand(analysis, use)
     is_recorded = any(
         record.other is step.stream and record.action is Action.RECORD_STREAM
         for record in use.summary.on(step.value)
@@ -111,16 +111,17 @@ def _may_be_tensor(analysis: Analysis, step: Step) -> bool:
     return _is_tensor(analysis, value) or (is_result and analysis.facts.kind(value) is Kind.UNKNOWN)
 
 
-def _gives_tensor(analysis: Analysis, use: Use) -> bool:
-    """Whether a call that gets an unknown value returns a tensor, and so computes with it."""
-    summary, step = use
+def _is_operand(analysis: Analysis, use: Use) -> bool:
+    """Whether an unknown value goes to a call in a block that computes, and uploads nothing."""
+    step = use.step
     if (
         step.value.whole.origin not in _OPAQUE
         or analysis.facts.kind(step.value) is not Kind.UNKNOWN
     ):
         return False
-    results = (write.value for write in summary.of(Action.WRITE) if write.node == step.node)
-    return any(map(analysis.facts.may_be_on_device, results))
+    body = step.block.child_by_field_name("body")
+    code = analysis.source.code[body.start_byte : body.end_byte] if body else ""
+    return bool(body and body.start_byte <= step.at and not api.MAY_TRANSFER.search(code))
 
 
 def may_upload(analysis: Analysis, use: Use) -> bool:

@@ -1,9 +1,17 @@
 """Finds host code that reads the result of an asynchronous copy before waiting for it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
-from app.analysis.streams.cpp.copies import Copy, copies_to_host, mentions, next_wait
+from app.analysis.streams.cpp.copies import (
+    Copy,
+    downloads,
+    is_in_flight,
+    mentions,
+    outlasts_call,
+    sets_up,
+)
+from app.analysis.streams.cpp.pinned import is_lasting, is_pinned
 from app.analysis.streams.cpp.source import CppSource
 from app.analysis.streams.python import api
 from app.analysis.streams.python.analysis import Analysis, Use, analyse, runs_once
@@ -16,26 +24,43 @@ _NO_DATA = re.compile(
     r"\s*(?:\.|->)\s*(?:size|extents?|empty|capacity|resize|reserve|view|data|data_handle|get)\b"
     r"|\s*=(?!=)"
 )
+_DECLARES = re.compile(r"(?:auto|[\w>]\s*[*&])\s*$")
 _HOST_CALL = re.compile(r"std::\w+\s*\([^;]*$|\b(?:memcpy|f?printf|fwrite|write)\s*\([^;]*$")
 
 
-def _hit(copy: int, buffer: str, read: int, function: object) -> Hit:
+def _hit(copy: int, buffer: str, read: int, cause: Hashable) -> Hit:
     problem = f"{quoted(buffer)} is read while this copy may still run. Synchronize first."
-    return Hit(copy, problem, other_end=OtherEnd(read, "The host reads it here."), cause=function)
+    return Hit(copy, problem, other_end=OtherEnd(read, "The host reads it here."), cause=cause)
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
-    for copy in copies_to_host(source):
-        start = copy.call.closing
-        end = next_wait(source, start, copy.function.end)
-        for use in mentions(source, copy.buffer, start, end):
-            if re.search(
-                r"(?:auto|[\w>]\s*[*&])\s*$", source.code[use.start() - 12 : use.start()]
-            ) and re.match(r"\s*=(?!=)", source.code[use.end() :]):
-                break  # Another variable of the same name.
-            if _reads(source, copy, use) and source.reaches(start, use.start()):
-                yield _hit(copy.call.start, copy.buffer, use.start(), None)
-                break
+    for copy in downloads(source):
+        buffer = copy.target or ""
+        read = _read_further_down(source, copy, buffer) or _read_elsewhere(source, copy, buffer)
+        if read:
+            yield _hit(copy.call.start, buffer, read, None)
+
+
+def _read_further_down(source: CppSource, copy: Copy, buffer: str) -> int | None:
+    for use in mentions(source, buffer, copy.call.closing, copy.function.end):
+        before = source.code[use.start() - 12 : use.start()]
+        if _DECLARES.search(before) and re.match(r"\s*=(?!=)", source.code[use.end() :]):
+            break  # Another variable of the same name.
+        if _reads(source, copy, use) and is_in_flight(copy, use.start()):
+            return use.start()
+    return None
+
+
+def _read_elsewhere(source: CppSource, copy: Copy, buffer: str) -> int | None:
+    place = source, copy.function, buffer, copy.call.start
+    if not (outlasts_call(copy) and is_lasting(*place) and is_pinned(*place)):
+        return None
+    for use in mentions(source, buffer, 0, len(source.code)):
+        reader = source.function_at(use.start())
+        is_other = reader and reader is not copy.function and not sets_up(reader)
+        if reader and is_other and not reader.runs_on_device and _reads(source, copy, use):
+            return use.start() if is_lasting(source, reader, buffer, use.start()) else None
+    return None
 
 
 def _reads(source: CppSource, copy: Copy, use: re.Match[str]) -> bool:
@@ -46,8 +71,9 @@ def _reads(source: CppSource, copy: Copy, use: re.Match[str]) -> bool:
         return True
     if _NO_DATA.match(after):
         return False
-    is_value = re.search(rf"&\s*{re.escape(copy.buffer)}\s*[,)]", copy.call.inside)
-    is_container = re.search(rf"{re.escape(copy.buffer)}\.(?:data|view)\w*\(", copy.call.inside)
+    is_value = re.search(rf"&\s*{re.escape(use[0])}\s*[,)]", copy.call.inside)
+    is_container = re.search(rf"{re.escape(use[0])}\.(?:data|view)\w*\(", copy.call.inside)
+    is_container = is_container or "vector_async" in copy.call.name
     # A callee that gets a stream or a handle may queue more work, or wait.
     statement = before + source.code[use.start() : use.start() + 400].partition(";")[0]
     is_host_code = not re.search(r"(?i)stream|handle|\bres\b|move|_back\(", statement)

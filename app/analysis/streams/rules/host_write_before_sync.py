@@ -1,9 +1,17 @@
 """Finds host code that rewrites pinned memory while a copy may still be reading it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
-from app.analysis.streams.cpp.copies import copies_from_pinned, mentions, next_wait
+from app.analysis.streams.cpp.copies import (
+    Copy,
+    is_in_flight,
+    mentions,
+    outlasts_call,
+    uploads,
+    waits_between,
+)
+from app.analysis.streams.cpp.pinned import has_pinned_memory, is_lasting, is_pinned
 from app.analysis.streams.cpp.source import CppSource
 from app.analysis.streams.cpp.streams import bare
 from app.analysis.streams.python.analysis import Analysis, Use, analyse
@@ -15,34 +23,48 @@ from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
 _WRITE = re.compile(r"\s*(?:\[[^;]*?\]|->\w+)\s*[-+*/|]?=(?!=)")
 # Filling a buffer with the same constant on each call changes nothing.
 _FILL = re.compile(r"\.(?:zero|fill)_\(\d*\)$")
-_WRITER = re.compile(r"\b(?:memcpy|memset|fill|fill_n|fread)\s*\(\s*$")
+_WRITER = re.compile(
+    r"\b(?:memcpy|memset|memmove|fill|fill_n|iota|fread|read)\s*\(\s*(?:\([\w\s]+\*\)\s*)?$"
+    r"|\bstd::(?:copy|copy_n|transform)\s*\([^;]*,[^;]*,\s*$"
+)
+_WHOLE = re.compile(r"[\w:]*\(?(?:[\w.]|->)+(?:\(\))?\)?")
 
 
-def _hit(copy: int, buffer: str, write: int, function: object) -> Hit:
+def _hit(copy: int, buffer: str, write: int, cause: Hashable) -> Hit:
     problem = f"{quoted(buffer)} is rewritten while this copy may still read it."
     other_end = OtherEnd(write, "The host writes it here.")
-    return Hit(copy, f"{problem} Wait for the copy first.", other_end=other_end, cause=function)
+    return Hit(copy, f"{problem} Wait for the copy first.", other_end=other_end, cause=cause)
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
-    for copy in copies_from_pinned(source):
-        if not bare(copy.call.arguments[1].text).endswith(copy.buffer):
-            continue  # Each copy may have its own part of the buffer.
-        start, loop = copy.call.closing, source.loop_around(copy.call.start)
-        end = next_wait(source, start, copy.function.end)
-        uses = [
-            mention
-            for mention in mentions(source, copy.buffer, start, end)
-            if source.reaches(start, mention.start())
-        ]
-        if loop and end >= loop.stop:
-            uses += mentions(source, copy.buffer, loop.start, next_wait(source, loop.start, start))
-        for use in uses:
-            if _WRITE.match(source.code, use.end()) or _WRITER.search(
-                source.statement_before(use.start())
-            ):
-                yield _hit(copy.call.start, copy.buffer, use.start(), None)
-                break
+    for copy in uploads(source) if has_pinned_memory(source) else ():
+        # With an offset, each copy may have its own part of the buffer.
+        buffer, is_whole = copy.origin or "", _WHOLE.fullmatch(bare(copy.origin_text))
+        is_exposed = is_whole and is_pinned(source, copy.function, buffer, copy.call.start)
+        if is_exposed and (write := _next_write(source, copy, buffer)):
+            yield _hit(copy.call.start, buffer, write, None)
+
+
+def _next_write(source: CppSource, copy: Copy, buffer: str) -> int | None:
+    """Find a write further down, in the next turn of a loop, or in the next call."""
+    function, start = copy.function, copy.call.start
+    writes = [
+        use.start()
+        for use in mentions(source, buffer, function.body, function.end)
+        if _WRITE.match(source.code, use.end())
+        or _WRITER.search(source.statement_before(use.start()))
+    ]
+    if later := next((at for at in writes if at > start and is_in_flight(copy, at)), None):
+        return later
+    loop = source.loop_around(start) if writes else None
+    is_renewed = loop and re.search(
+        rf"\b{re.escape(buffer)}\s*[=({{]", source.code[loop.start : start]
+    )
+    if loop and not is_renewed and not waits_between(source, start, loop.stop):
+        again = (at for at in writes if at in loop and not waits_between(source, loop.start, at))
+        return next(again, None)
+    is_reused = writes and is_lasting(source, function, buffer, start) and outlasts_call(copy)
+    return writes[0] if is_reused else None
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:

@@ -12,46 +12,76 @@ from app.analysis.streams.python.steps import Action
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule
 
 _BEGIN = re.compile(r"(?:cuda|hip|cu)StreamBeginCapture\w*|capture_begin")
-_END = re.compile(r"EndCapture|capture_end|end_capture")
-_OTHER_THREADS = re.compile(r"StreamPerThread|STREAM_PER_THREAD|CaptureMode(?:Relaxed|ThreadLocal)")
+_END = re.compile(r"\w*EndCapture|capture_end|end_capture")
+_KEEPS_OUT = re.compile(r"(?i)captur|\bstatic\s+bool\b|call_once")
+_DEVICE_WAIT = re.compile(r"(?:cuda|hip)DeviceSynchronize|cuCtxSynchronize")
+_OTHER_THREADS = re.compile(
+    r"StreamPerThread|STREAM_PER_THREAD|CaptureMode(?:Relaxed|ThreadLocal)|std::j?thread\b"
+    r"|CAPTURE_MODE_(?:RELAXED|THREAD_LOCAL)"
+)
 
 
 def _hit(at: int, name: str, capture: int) -> Hit:
     problem = f"`{name}` uses the legacy stream, which is not allowed while a graph is captured."
+    is_wait = _DEVICE_WAIT.fullmatch(name)
     return Hit(
         at,
-        f"{problem} Use `{name}Async` with a stream.",
+        f"{problem} {'Wait outside the capture.' if is_wait else 'Use its asynchronous form.'}",
         unless_hit_in=range(at, at + 1),
         other_end=OtherEnd(capture, "The capture begins here."),
     )
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
-    captures = [call for call in source.calls(_BEGIN) if call.function]
-    if not captures:
+    if "apture" not in source.code:
         return
+    begins = _calls_or_wrappers(source, _BEGIN, unless=_END)
+    for begin in begins:
+        for call in _reached(source, _captured_code(source, begin)):
+            if _is_legacy(call) or _DEVICE_WAIT.fullmatch(call.name):
+                yield _hit(call.start, call.name, begin.start)
     is_program = MAIN.search(source.code) or is_program_path(source.path)
-    is_shared = not is_program and _OTHER_THREADS.search(source.code)
-    regions = {capture.start: _captured_code(source, capture) for capture in captures}
-    called = {
-        call.name: start
-        for start, region in regions.items()
-        for call in source.calls_between(region.start, region.stop)
-    }
-    capturing = {capture.function for capture in captures}
-    for call in source.calls(BLOCKING_CALL):
-        if not call.function or "HostToHost" in call.inside:
-            continue
-        around = (start for start, region in regions.items() if call.start in region)
-        if capture := next(around, None) or called.get(call.function.name):
-            yield _hit(call.start, call.name, capture)
-        elif is_shared and call.function not in capturing:
-            yield _hit(call.start, call.name, captures[0].start)
+    if begins and not is_program and _OTHER_THREADS.search(source.code):
+        capturing = {begin.function for begin in begins}
+        for call in source.calls(BLOCKING_CALL):
+            if _is_legacy(call) and call.function not in capturing:
+                yield _hit(call.start, call.name, begins[0].start)
+
+
+def _is_legacy(call: CppCall) -> bool:
+    is_blocking = call.function and BLOCKING_CALL.fullmatch(call.name)
+    return bool(is_blocking) and "HostToHost" not in call.inside
+
+
+def _calls_or_wrappers(
+    source: CppSource, pattern: re.Pattern[str], unless: re.Pattern[str]
+) -> list[CppCall]:
+    """List the calls of a function, and of the file's functions that only wrap it."""
+    direct = [call.function for call in source.calls(pattern) if call.function]
+    wrappers = {function.name for function in direct if not unless.search(function.text)}
+    calls = source.calls(pattern, also=wrappers)
+    return [call for call in calls if call.function and not call.qualifier.endswith(".")]
 
 
 def _captured_code(source: CppSource, begin: CppCall) -> range:
-    end = _END.search(source.code, begin.closing, begin.function.end if begin.function else 0)
-    return range(begin.closing, end.start() if end else source.block_end(begin.start))
+    stop = begin.function.end if begin.function else 0
+    ends = (end.start for end in _calls_or_wrappers(source, _END, unless=_BEGIN))
+    end = next((at for at in ends if begin.closing < at < stop), source.block_end(begin.start))
+    return range(begin.closing, end)
+
+
+def _reached(source: CppSource, code: range) -> Iterator[CppCall]:
+    """Yield the calls in some code, and in the file's functions that it calls."""
+    bodies = {function.name: range(function.body, function.end) for function in source.functions}
+    pending = [code]
+    for region in pending:
+        for call in source.calls_between(region.start, region.stop):
+            yield call
+            is_own = not call.qualifier.endswith((".", ">")) or call.qualifier == "this->"
+            body = bodies.pop(call.name, None) if is_own else None
+            # Code that knows of captures, or runs only once, may keep out of them.
+            if body and not _KEEPS_OUT.search(source.code, body.start, body.stop):
+                pending.append(body)
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:

@@ -1,7 +1,11 @@
 """Finds uses of a side stream's result that do not wait for that stream."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Hashable, Iterator
 
+from app.analysis.streams.cpp.copies import mentions, waits_between
+from app.analysis.streams.cpp.default_stream import is_program
+from app.analysis.streams.cpp.source import CppSource
 from app.analysis.streams.python.analysis import Analysis, Use, analyse, runs_once
 from app.analysis.streams.python.order import Pending
 from app.analysis.streams.python.races import is_evident_result, races
@@ -9,6 +13,33 @@ from app.analysis.streams.python.source import PythonSource, text_of
 from app.analysis.streams.python.steps import Action, Step
 from app.analysis.streams.python.values import CURRENT, Kind, Value
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
+
+_NEW_STREAM = re.compile(
+    r"StreamCreateWith\w+\(\s*&\s*(\w+)\s*,\s*\w*NonBlocking|\b(\w+)\s*=\s*[\w:]*getStreamFromPool\("
+)
+_QUEUES = re.compile(r"(?:<<<[^;]*|(?:Memcpy|Memset)\w*Async\s*\([^;]*),\s*$")
+
+
+def check_cpp(source: CppSource) -> Iterator[Hit]:
+    """Report a local stream that only gets work, and is then dropped."""
+    is_made = "NonBlocking" in source.code or "FromPool" in source.code
+    for made in _NEW_STREAM.finditer(source.code) if is_made else ():
+        name, function = made[1] or made[2], source.function_at(made.start())
+        is_local = function and re.search(rf"(?:Stream(?:_t)?|auto)\s+{name}\b", function.text)
+        if not function or not is_local or "static" in function.text or is_program(source):
+            continue
+        uses = [use.start() for use in mentions(source, name, made.end(), function.end)]
+        work = [at for at in uses if "StreamDestroy" not in source.statement_before(at)]
+        is_dropped = all(_QUEUES.search(source.statement_before(at)) for at in work)
+        if work and is_dropped and not waits_between(source, work[-1], function.end):
+            yield _throwaway(work[0], function.end, None)
+
+
+def _throwaway(at: int, end: int, cause: Hashable) -> Hit:
+    problem = "Nothing waits for this stream, and nobody else can reach it."
+    advice = "Make the caller's stream wait for it afterwards."
+    other_end = OtherEnd(end, "Its work may still be running when the function returns.")
+    return Hit(at, f"{problem} {advice}", other_end=other_end, cause=cause)
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
@@ -86,11 +117,7 @@ def _throwaway_streams(analysis: Analysis) -> Iterator[Hit]:
         step = work.step
         pending = analysis.order[work.summary].left_at_end(step, CURRENT)
         if pending and not analysis.hands_over(work, pending):
-            problem = "Nothing waits for this stream, and nobody else can reach it."
-            advice = "Call `current_stream().wait_stream` with it afterwards."
-            other_end = OtherEnd(step.at, "This may still be running when the function returns.")
-            at = step.block.start_byte
-            yield Hit(at, f"{problem} {advice}", other_end=other_end, cause=step.block)
+            yield _throwaway(step.block.start_byte, step.at, step.block)
 
 
 RULE = Rule(
@@ -103,6 +130,22 @@ RULE = Rule(
         "stream. So does any work on a stream that a function makes and then drops."
     ),
     examples=(
+        Example(
+            "cuda",
+            wrong="""\
+void fill(float* x) {
+  auto side = c10::cuda::getStreamFromPool();
+  fill_kernel<<<grid, block, 0, side>>>(x);
+}
+""",
+            right="""\
+void fill(float* x) {
+  auto side = c10::cuda::getStreamFromPool();
+  fill_kernel<<<grid, block, 0, side>>>(x);
+  side.synchronize();
+}
+""",
+        ),
         Example(
             "python",
             wrong="""\
@@ -122,5 +165,6 @@ def fetch(batch, side):
 """,
         ),
     ),
+    cpp=check_cpp,
     python=check_python,
 )

@@ -50,9 +50,7 @@ def _needs_callers_work(analysis: Analysis, use: Use) -> bool:
     is_tensor = facts.may_be_on_device(step.value) and not may_upload(analysis, use)
     if is_tensor and not step.is_presumed and _is_managed(analysis, use):
         return True
-    is_awaited = analysis.order[use.summary].is_joined(step, (CURRENT,))
-    is_shown = is_tensor or (is_awaited and not analysis.is_private(step.stream))
-    return is_shown and is_evident_input(analysis, use, is_presumed=True)
+    return is_evident_input(analysis, use, is_presumed=True)
 
 
 def _is_managed(analysis: Analysis, use: Use) -> bool:

@@ -1,9 +1,10 @@
 """Finds pinned buffers that go out of scope while an upload may still be reading them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
-from app.analysis.streams.cpp.copies import Copy, copies_with_origin, next_wait
+from app.analysis.streams.cpp.copies import Copy, is_in_flight, mentions, uploads
+from app.analysis.streams.cpp.pinned import has_pinned_memory, is_pinned, owner_of
 from app.analysis.streams.cpp.source import CppSource
 from app.analysis.streams.python.analysis import analyse
 from app.analysis.streams.python.source import PythonSource
@@ -11,56 +12,45 @@ from app.analysis.streams.python.steps import Action
 from app.analysis.streams.python.values import ANY, HOST, Kind, Origin
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
 
-_PINNED = re.compile(r"(?i)pinned(?!_memory\(false)|pin_memory")
-_ALIAS = re.compile(r"\busing\s+(\w+)\s*=([^;]*);|\btypedef\b([^;]*)\b(\w+)\s*;")
-_NOT_AN_OWNER = re.compile(r"\b(?:static|thread_local|return)\b|[*&]\s*$|span|view|(?<!unique)_ptr")
-_MAKES_OWNER = re.compile(r"\b(?:make_|empty|zeros|full|tensor)\w*\s*[(<]|pin_memory\(|>\s*[({]")
+_FREES = re.compile(r"(?:FreeHost|HostFree|HostUnregister|\b(?:deallocate|release|free))\s*\(\s*$")
+_RETURN = re.compile(r"\breturn\s*(?:0|true|\w*Success)?;")
 
 
-def _hit(copy: int, buffer: str, end: int) -> Hit:
+def _hit(copy: int, buffer: str, end: int, cause: Hashable) -> Hit:
     problem = f"{quoted(buffer)} is freed while this copy may still read it."
     other_end = OtherEnd(end, "It is freed here.")
-    return Hit(copy, f"{problem} Wait for the copy first, or keep the buffer.", other_end=other_end)
+    return Hit(copy, f"{problem} Wait for the copy first, or keep the buffer.", other_end=other_end, cause=cause)
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
-    for copy in copies_with_origin(source) if _PINNED.search(source.code) else ():
-        if (declared := _pinned_local(source, copy)) is None:
-            continue
-        start, end = copy.call.closing, source.block_end(declared)
-        name, rest = re.escape(copy.buffer), source.code[start:end]
-        is_kept = re.search(
-            rf"(?:[(,{{=]|return)\s*{name}\s*[,;)}}]|EventRecord|record_event", rest
-        )
-        if start < end and not is_kept and next_wait(source, start, end) == end:
-            yield _hit(copy.call.start, copy.buffer, end)
+    for copy in uploads(source) if has_pinned_memory(source) else ():
+        buffer = copy.origin or ""
+        ends = [*_releases(source, copy, buffer), *_scope_ends(source, copy, buffer)]
+        if end := next((end for end in sorted(ends) if is_in_flight(copy, end)), None):
+            yield _hit(copy.call.start, buffer, end, end)
 
 
-def _pinned_local(source: CppSource, copy: Copy) -> int | None:
-    """Find the declaration of a copy's source, if it is a local that owns pinned memory."""
-    declaration = re.compile(rf"(?<=[\w>*&])\s+{re.escape(copy.buffer)}\s*([=({{;][^;]*)")
-    *_, found = None, *declaration.finditer(source.code, copy.function.body, copy.call.start)
-    if not found or _NOT_AN_OWNER.search(declared := source.statement_before(found.start())):
-        return None
-    is_alias = not source.cached(_pinned_aliases).isdisjoint(re.findall(r"\w+", declared))
-    options = re.findall(r"(\w+)\s*=[^;]*pinned_memory\(true", copy.function.text)
-    is_pinned = _PINNED.search(found[1]) or any(
-        re.search(rf"\b{name}\b", found[1]) for name in options
-    )
-    is_made = (
-        is_pinned and re.search("auto|Tensor|vector", declared) and _MAKES_OWNER.search(found[1])
-    )
-    return found.start() if _PINNED.search(declared) or is_alias or is_made else None
+def _releases(source: CppSource, copy: Copy, buffer: str) -> Iterator[int]:
+    """Yield the places after a copy that free its source, or give it back to a pool."""
+    for use in mentions(source, buffer, copy.call.closing, copy.function.end):
+        is_freed = _FREES.search(source.statement_before(use.start()))
+        if is_freed and is_pinned(source, copy.function, buffer, copy.call.start):
+            yield use.start()
 
 
-def _pinned_aliases(source: CppSource) -> set[str]:
-    aliases: set[str] = set()
-    for using, value, aliased, typedef in _ALIAS.findall(source.code):
-        meaning = value + aliased
-        is_pinned = _PINNED.search(meaning) or not aliases.isdisjoint(re.findall(r"\w+", meaning))
-        if is_pinned and not _NOT_AN_OWNER.search(meaning):
-            aliases.add(using + typedef)
-    return aliases
+def _scope_ends(source: CppSource, copy: Copy, buffer: str) -> Iterator[int]:
+    """Yield the places after a copy where the local that owns its source is destroyed."""
+    if not (owner := owner_of(source, copy.function, buffer, copy.call.start)):
+        return
+    start, end = copy.call.closing, source.block_end(owner.at)
+    rest = source.code[start:end]
+    if start < end and not re.search(
+        rf"(?:[(,{{=]|return)\s*{owner.name}\s*[,;)}}]|record_event", rest
+    ):
+        # A `return` in a lambda, or one that reports an error, is not the usual way out.
+        exits = () if re.search(r"\]\s*(?:\(|__device__)", rest) else _RETURN.finditer(rest)
+        yield from (start + found.end() - 1 for found in exits)
+        yield end
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
@@ -73,9 +63,9 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
         releases = (Action.FREE, Action.DROP) if is_owned else (Action.FREE,)
         release = next((step for step in summary.after(read) if step.action in releases), None)
         if release and not order.is_before(read, release, HOST):
-            yield _hit(read.at, buffer.name, release.at)
+            yield _hit(read.at, buffer.name, release.at, summary)
         elif is_owned and summary.name and not summary.has_caller and order.left_at_end(read, HOST):
-            yield _hit(read.at, buffer.name, summary.end)
+            yield _hit(read.at, buffer.name, summary.end, summary)
 
 
 RULE = Rule(
