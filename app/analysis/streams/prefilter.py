@@ -27,9 +27,17 @@ _CPP_WORDS = (
     *("cutlass::", "cutlass/gemm/device", "can_implement", "blasLtMatmul", "rocblas_", "fftPlan"),
     *(f"{library}Create" for library in ("blas", "sparse", "Dn", "Sp", "cudnn", "miopen", "fft")),
 )
-_PYTHON_SITES = re.compile(
-    r"_stream\(|stream\((?<![a-z]stream\()|Stream\(|StreamContext|blocking ?= ?(?!None)"
-    r"|\.cuda_stream\b|emcpy\w*\(|emset\w*\(|StreamCreate|BeginCapture|execute_async|_host_async"
+_PYTHON_WORDS = (
+    *("_stream(", ".stream(", " stream(", "Stream(", "StreamContext", ".cuda_stream", "blocking="),
+    *(
+        "blocking =",
+        "emcpy",
+        "emset",
+        "StreamCreate",
+        "BeginCapture",
+        "execute_async",
+        "_host_async",
+    ),
 )
 _CPP_SITES = re.compile(
     r"<< ?<|Mem(?:cpy|set)|Stream\w*\s*\(|Stream_t\s+\w+\s*[=;]|Guard|Launch|LAUNCH_|cub::|thrust::"
@@ -42,8 +50,8 @@ def may_hit_cpp(text: str) -> bool:
 
 
 def may_hit_python(text: str) -> bool:
-    has_word = any(word in text for word in ("tream", "blocking", "emcpy", "emset"))
-    return has_word and bool(_PYTHON_SITES.search(text))
+    has_stem = any(stem in text for stem in ("tream", "blocking", "emcpy", "emset"))
+    return has_stem and any(word in text for word in _PYTHON_WORDS)
 
 
 def limit_cpp_sites(code: str) -> None:
@@ -52,7 +60,7 @@ def limit_cpp_sites(code: str) -> None:
 
 
 def limit_python_sites(text: str) -> None:
-    _limit_sites(len(_PYTHON_SITES.findall(text)), MAX_PYTHON_SITES)
+    _limit_sites(sum(map(text.count, _PYTHON_WORDS)), MAX_PYTHON_SITES)
 
 
 def limit_cpp_function(name: str, code: str) -> None:

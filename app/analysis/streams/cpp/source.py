@@ -116,7 +116,7 @@ class CppSource:
 
     def calls(self, pattern: re.Pattern[str], also: Collection[str] = ()) -> list[CppCall]:
         """List, in order, the calls whose unqualified name matches `pattern` or is in `also`."""
-        names = [name for name in self._call_sites if name in also or pattern.fullmatch(name)]
+        names = {*filter(pattern.fullmatch, self._call_sites), *(self._call_sites.keys() & also)}
         sites = sorted(site for name in names for site in self._call_sites[name])
         return [call for site in sites if (call := self._call(*site))]
 

@@ -10,6 +10,8 @@ class Condition(NamedTuple):
     false: int = 0
 
     def __and__(self, other: "Condition") -> "Condition":
+        if other is ALWAYS or self is ALWAYS:
+            return self if other is ALWAYS else other
         return Condition(self.true | other.true, self.false | other.false)
 
     def allows(self, other: "Condition") -> bool:

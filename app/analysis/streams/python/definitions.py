@@ -1,7 +1,7 @@
 """Indexes a file's functions and classes, and finds those that bear on streams."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,17 +12,30 @@ from app.analysis.streams.python.values import Origin, Value
 
 MAX_SMALL_FUNCTION = 200  # characters, without spaces
 
-_SECOND_STREAM = re.compile(
-    r"with [^:]{0,120}[sS]tream(?!ing)|wait_stream|set_stream|Stream\((?<!lStream\()|StreamCreate"
-    r"|\.cuda_stream(?<!\)\.cuda_stream)|stream\.ptr\b"
+
+def _any_of(*patterns: str) -> Callable[[str], bool]:
+    """Make a search for several patterns. One at a time is far quicker than their union."""
+    compiled = list(map(re.compile, patterns))
+    return lambda code: any(pattern.search(code) for pattern in compiled)
+
+
+_has_second_stream = _any_of(
+    r"with [^:]{0,120}[sS]tream(?!ing)",
+    "wait_stream",
+    "set_stream",
+    r"Stream\((?<!lStream\()",
+    "StreamCreate",
+    r"\.cuda_stream(?<!\)\.cuda_stream)",
+    r"stream\.ptr\b",
 )
-_RAW_WORK = re.compile(r"Async\b|_async(?:_v\d)?\(|copy_to_host")
-_RAW_API = re.compile(r"[mM]em(?:cpy|set)|execute_async|copy_(?:to|from)_host")
-_ASYNC_COPY = re.compile(r"blocking ?= ?(?!None)")
-_DOWNLOAD = re.compile(r"cpu[^(]{0,80}blocking|blocking=False")
-_HOST_BUFFER = re.compile(r"cpu|host|pin")
-_WAITS = re.compile(r"ynchronize|\.wait(?:_stream|_event)?\(|\.query\(")
-_CAPTURE = re.compile(r"BeginCapture|begin_capture|capture_begin|cuda\.graph\(")
+_has_raw_api = _any_of("emcpy", "emset", "execute_async", "copy_(?:to|from)_host")
+_has_raw_work = _any_of(r"Async\b", r"_async(?:_v\d)?\(", "copy_to_host")
+_has_capture = _any_of("BeginCapture", "begin_capture", "capture_begin", r"cuda\.graph\(")
+_has_async_copy = _any_of("blocking ?= ?(?!None)")
+_has_download = _any_of(r"cpu[^(]{0,80}blocking", "blocking=False")
+_has_host_buffer = _any_of("cpu", "host", "pin", "numpy")
+_has_wait = _any_of("ynchronize", r"\.wait(?:_stream|_event)?\(", r"\.query\(")
+_CALLED = re.compile(r"(?<!def )\b(\w++)\(")
 _HOLDS_DEFINITIONS = re.compile(r"module|block|\w+_clause|(?:if|try|with)_statement|decorated\w+")
 
 
@@ -31,29 +44,33 @@ class Triggers:
 
     def __init__(self, text: str) -> None:
         self._has_pinned = "pin_memory" in text or "pinned" in text
-        self._has_raw_api = bool(_RAW_API.search(text))
+        self._has_raw_api = _has_raw_api(text)
 
     def queues(self, code: str) -> bool:
         """Whether code may use a second stream, or copy to or from a buffer of the host's."""
-        if "tream" in code and _SECOND_STREAM.search(code):
+        if "tream" in code and _has_second_stream(code):
             return True
-        if self._has_raw_api and (_RAW_WORK.search(code) or _CAPTURE.search(code)):
+        if self._has_raw_api and (_has_raw_work(code) or _has_capture(code)):
             return True
-        if self._has_pinned and "data_ptr" in code and "pin" in code:
+        if "pin_memory" in code and "data_ptr" in code and "tream" in code:
             return True
-        if not _ASYNC_COPY.search(code):
+        if not _has_async_copy(code):
             return False
-        is_into_host = ".copy_(" in code and (_HOST_BUFFER.search(code) or "numpy" in code)
-        return bool(self._has_pinned or is_into_host or _DOWNLOAD.search(code))
+        is_into_host = ".copy_(" in code and _has_host_buffer(code)
+        return self._has_pinned or is_into_host or _has_download(code)
 
 
 @dataclass(eq=False)
 class Class:
     name: str
     node: Node
-    bases: list[str]
     instance: Value  # `self`, in a method that is run on its own
-    methods: "dict[str, Function]" = field(default_factory=dict)
+    methods: "dict[str, Function]" = field(default_factory=dict)  # with the inherited ones
+
+    @cached_property
+    def is_network(self) -> bool:
+        """Whether it is a module of a neural network, whose attributes are layers."""
+        return any(name.startswith("forward") for name in self.methods)
 
     @cached_property
     def fields(self) -> list[str]:
@@ -88,7 +105,11 @@ class Function:
         return "pin_memory" in self.code or "set_tensor_address" in self.code
 
     def calls(self, name: str) -> bool:
-        return f"{name}(" in self.code and bool(re.search(rf"(?<!def )\b{name}\(", self.code))
+        return f"{name}(" in self.code and name in self._called
+
+    @cached_property
+    def _called(self) -> frozenset[str]:
+        return frozenset(_CALLED.findall(self.code))
 
 
 class Definitions:
@@ -118,32 +139,13 @@ class Definitions:
         start = outer.start_byte if outer and outer.type == "decorated_definition" else None
         decorators = "" if start is None else self._source.code[start : node.start_byte]
         name = text_of(node.child_by_field_name("name"))
-        queues, waits = self.triggers.queues(code), bool(_WAITS.search(code))
+        queues, waits = self.triggers.queues(code), _has_wait(code)
         return Function(node, name, code, decorators, owner, queues, waits)
 
     def callers(self, callee: Function) -> list[Function]:
         is_constructor = callee.name == "__init__" and callee.owner
         name = callee.owner.name if callee.owner and is_constructor else callee.name
         return [function for function in self.functions if function.calls(name)]
-
-    def family(self, owner: Class) -> list[Class]:
-        """List a class and its bases in this file, nearest first."""
-        family = [owner]
-        for member in family:
-            bases = (self.classes.get(base) for base in member.bases)
-            family += [base for base in bases if base and base not in family]
-        return family
-
-    def method(self, owner: Class, name: str) -> Function | None:
-        return next(
-            (base.methods[name] for base in self.family(owner) if name in base.methods), None
-        )
-
-    def is_module(self, owner: Class) -> bool:
-        """Whether a class is a network, whose attributes are layers."""
-        return any(
-            name.startswith("forward") for base in self.family(owner) for name in base.methods
-        )
 
     def _with_callers(self, functions: list[Function]) -> list[Function]:
         found, seen = list(functions), {"__init__"}
@@ -171,8 +173,9 @@ class Definitions:
     def _class(self, node: Node) -> Class:
         name = text_of(node.child_by_field_name("name"))
         bases = re.findall(r"[\w.]+", text_of(node.child_by_field_name("superclasses")))
+        known = [self.classes[base] for base in bases if base in self.classes]
         # A subclass sees the attributes that its base's methods set.
-        inherited = (self.classes[base].instance for base in bases if base in self.classes)
-        instance = next(inherited, None) or Value(origin=Origin.LASTING, name="self")
-        self.classes[name] = Class(name, node, bases, instance)
+        instance = known[0].instance if known else Value(origin=Origin.LASTING, name="self")
+        methods = {name: method for base in known[::-1] for name, method in base.methods.items()}
+        self.classes[name] = Class(name, node, instance, methods)
         return self.classes[name]

@@ -37,14 +37,22 @@ def attribute_of(state: State, follow: Follow, holder: Value, name: str) -> Valu
     is_property = method is not None and "property" in method.decorators
     if method and is_property and (result := follow(Closure(method, None), None, holder)):
         return result
-    options = [
-        Option(condition, state.load(option.member(name)))
-        for condition, option in choices(holder)
-        if option is not NONE
-    ]
-    for _, gradient in options if name == "grad" else ():
-        gradient.learn(Kind.TENSOR if holder.is_lasting else Kind.DEVICE)
-    return one_of(options)
+    found = _member(state, holder, name)
+    if name == "grad":
+        found.learn(Kind.TENSOR if holder.is_lasting else Kind.DEVICE)
+    return found
+
+
+def _member(state: State, holder: Value, name: str) -> Value:
+    if not holder.options:
+        return state.load(holder.member(name))
+    return one_of(
+        [
+            Option(condition, state.load(option.member(name)))
+            for condition, option in choices(holder)
+            if option is not NONE
+        ]
+    )
 
 
 def _library_attribute(state: State, holder: Value, name: str) -> Value | None:
@@ -72,12 +80,12 @@ def _is_object(value: Value) -> bool:
 def _own_method(state: State, holder: Value, name: str) -> Function | None:
     caller, definitions = state.frames[0].function, state.file.definitions
     if holder.instance_of:
-        return definitions.method(holder.instance_of, name)
+        return holder.instance_of.methods.get(name)
     if holder.parent is state.file.module and holder.name in definitions.classes:
-        method = definitions.method(definitions.classes[holder.name], name)
+        method = definitions.classes[holder.name].methods.get(name)
         return method if method and "staticmethod" in method.decorators else None
     if caller and caller.owner and holder is caller.owner.instance:
-        return definitions.method(caller.owner, name)
+        return caller.owner.methods.get(name)
     return None
 
 
@@ -103,10 +111,10 @@ def result_of(state: State, follow: Follow, call: Call, function: Value) -> Valu
 
 def _instance(state: State, follow: Follow, call: Call, owner: Class) -> Value | None:
     """Make an object of one of the file's classes, unless it is a network or its code is skipped."""
-    instance, definitions = Value(instance_of=owner), state.file.definitions
-    if definitions.is_module(owner):
+    instance = Value(instance_of=owner)
+    if owner.is_network:
         return None
-    if constructor := definitions.method(owner, "__init__"):
+    if constructor := owner.methods.get("__init__"):
         return follow(Closure(constructor, None), call, instance) and instance
     if not owner.fields:
         return None

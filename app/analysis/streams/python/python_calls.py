@@ -197,6 +197,5 @@ def _is_layer(state: State, function: Value) -> bool:
     caller = state.frame.function
     if not (caller and caller.owner and function.parent is caller.owner.instance):
         return False
-    definitions = state.file.definitions
-    is_method = definitions.method(caller.owner, str(function.key)) or str(function.key)[0] == "_"
-    return not is_method and definitions.is_module(caller.owner)
+    name = str(function.key)
+    return caller.owner.is_network and name not in caller.owner.methods and name[0] != "_"

@@ -96,7 +96,8 @@ class State:
         return self.load(self.file.module.member(name, name))
 
     def bind(self, name: str, value: Value, node: Node) -> None:
-        for _, option in (*choices(value), (ALWAYS, value)):
+        value.name = value.name or name
+        for _, option in choices(value) if value.options else ():
             option.name = option.name or name
         if name in self.frame.globals or (not self.frame.function and self._is_shared(name, value)):
             self.store(self.file.module.member(name, name), value, node)

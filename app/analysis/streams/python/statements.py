@@ -6,7 +6,7 @@ that one turn meets the next. Calls of the file's own functions are followed.
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 from tree_sitter import Node
 
@@ -286,6 +286,7 @@ class Interpreter:
             self._state.bind(name, self._evaluator.define(node), node)
 
 
+@lru_cache(maxsize=1024)
 def _annotated(annotation: str) -> Kind:
     annotation = annotation.strip("'\"")
     if api.TENSOR_TYPE.match(annotation):

@@ -19,7 +19,12 @@ _RETURN = re.compile(r"\breturn\s*(?:0|true|\w*Success)?;")
 def _hit(copy: int, buffer: str, end: int, cause: Hashable) -> Hit:
     problem = f"{quoted(buffer)} is freed while this copy may still read it."
     other_end = OtherEnd(end, "It is freed here.")
-    return Hit(copy, f"{problem} Wait for the copy first, or keep the buffer.", other_end=other_end, cause=cause)
+    return Hit(
+        copy,
+        f"{problem} Wait for the copy first, or keep the buffer.",
+        other_end=other_end,
+        cause=cause,
+    )
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
