@@ -37,6 +37,7 @@ _PYTHON_WORDS = (
         "BeginCapture",
         "execute_async",
         "_host_async",
+        "cupyx",
     ),
 )
 _CPP_SITES = re.compile(

@@ -1,4 +1,4 @@
-"""The ways to write part mistake in Python, and similar code that is correct."""
+"""The ways to write each mistake in Python, and similar code that is correct."""
 
 from textwrap import indent
 
@@ -32,11 +32,11 @@ WRONG = {
         methods(f"{ON_SIDE}self.buffer.copy_(x.grad, non_blocking=True){JOIN}"),
         methods(f"{ON_SIDE}self.saved = x.to('cpu', non_blocking=True){JOIN}"),
         methods(f"{ON_SIDE}for part in x:\n        dist.all_reduce(part.grad){JOIN}"),
-        methods(f"{ON_SIDE}self.y = self.shared_experts(x){JOIN}"),
+        methods(f"{ON_SIDE}self.y = self.shared_experts(x){JOIN}").replace("step0", "forward"),
         methods(f"{FORK}y = torch.relu(x)\n{ON_SIDE}self.z = y.sum(){JOIN}"),
         methods(f"self.bucket.div_(8)\n{ON_SIDE}dist.all_reduce(self.bucket){JOIN}"),
         methods(f"y = x.float()\nwith get_accelerator().stream(self.side):\n    send(y){JOIN}"),
-        methods(f"{ON_SIDE}self.y = gather(x){JOIN}"),
+        methods("s = torch.cuda.Stream()\nwith s:\n    warm_up(x)\ncurrent_stream().wait_stream(s)"),
         methods(f"{FORK}{ON_SIDE}self.y = x.sum(){JOIN}", f"{ON_SIDE}self.z = x.sum(){JOIN}"),
         methods(f"g = scaled(x)\n{ON_SIDE}reduce_later(g)\ng.record_stream(self.side)"),
         methods("s = torch.cuda.Stream()\nwith s:\n    y = x.sum()\ns.synchronize()"),

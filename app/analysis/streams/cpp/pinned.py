@@ -10,6 +10,9 @@ _ALLOCATION = re.compile(r"(?:MallocHost|HostAlloc|HostMalloc|AllocHost|HostRegi
 _ALLOCATED = re.compile(_ALLOCATION.pattern + r"[^,;]*?(\w+)(?:\.data\(\)|\[[^\]]*\])?[\s)]*,")
 _ALIAS = re.compile(r"\busing\s+(\w+)\s*=([^;]*);|\btypedef\b([^;]*)\b(\w+)\s*;")
 _DESTRUCTOR = re.compile(r"~(\w+)\s*\(\s*\)[^;{]*\{[^}]{0,400}?(?:FreeHost|HostFree)")
+_DELETER = re.compile(
+    r"struct\s+(\w+)\s*\{\s*void\s+operator\s*\(\)[^}]{0,200}?(?:FreeHost|HostFree)"
+)
 _NOT_AN_OWNER = re.compile(r"\b(?:static|thread_local|return)\b|[*&]\s*$|span|view|(?<!unique)_ptr")
 _MAKES_OWNER = re.compile(r"\b(?:make_|empty|zeros|full|tensor)\w*\s*[(<]|pin_memory\(|>\s*[({]")
 _POINTER_INTO = re.compile(r"=\s*(?:[\w:]+_cast\s*(?:<[^;]*?>)?\(|\([\w\s:*]+\))?\s*(\w+)(?:\.|->)")
@@ -76,14 +79,19 @@ def _allocated_names(source: CppSource) -> set[str]:
 
 
 def _pinned_types(source: CppSource) -> set[str]:
-    """Name the file's aliases of pinned containers, and its classes that free pinned memory."""
-    types = set(_DESTRUCTOR.findall(source.code))
+    """Name the file's types that own pinned memory, and its functions that return one."""
+    types = {*_DESTRUCTOR.findall(source.code), *_DELETER.findall(source.code)}
     for using, value, aliased, typedef in _ALIAS.findall(source.code):
         meaning = value + aliased
         is_pinned = _PINNED.search(meaning) or not types.isdisjoint(re.findall(r"\w+", meaning))
         if is_pinned and not _NOT_AN_OWNER.search(meaning):
             types.add(using + typedef)
-    return types
+    makers = (
+        function.name
+        for function in source.functions
+        if not types.isdisjoint(function.header.partition(f" {function.name}(")[0].split()[-1:])
+    )
+    return types.union(list(makers))
 
 
 def is_lasting(source: CppSource, function: Function, buffer: str, before: int) -> bool:

@@ -15,6 +15,7 @@ from app.analysis.streams.python.values import (
     CURRENT,
     HOST,
     TENSORS,
+    Index,
     Kind,
     Origin,
     Value,
@@ -39,6 +40,14 @@ def analyse(source: PythonSource) -> "Analysis":
 def runs_once(summary: Summary) -> bool:
     """Whether a function sets an object up or tears it down, and so is not between other calls."""
     return bool(_RUNS_ONCE.fullmatch(summary.name))
+
+
+def _are_apart(first: Value, second: Value) -> bool:
+    """Whether two values are different slots of one buffer, in every call."""
+    return first.whole is second.whole and any(
+        one.is_constant and other.is_constant and one != other
+        for one, other in zip(first.indexes, second.indexes, strict=False)
+    )
 
 
 class Analysis:
@@ -91,12 +100,7 @@ class Analysis:
         places = self.facts.sources(value.whole) if value.is_lasting else {value, value.whole}
         found = {use for place in places for use in self._lasting_uses.get(place, ())}
         self.streams.count(len(found))
-        # Two slots of one buffer are apart, but a new tensor is whatever its holder gives back.
-        uses = (
-            use
-            for use in found
-            if use.step.value.whole is not value.whole or use.step.value.overlaps(value)
-        )
+        uses = (use for use in found if not _are_apart(use.step.value, value))
         return sorted(uses, key=lambda use: (use.step.at, use.step.index, use.summary.end))
 
     @cached_property
@@ -115,7 +119,9 @@ class Analysis:
         if self.facts.kind(value.whole) in TENSORS:
             sources |= self.facts.sources(value.whole)
         tensors = (part.whole for part in sources if self.facts.kind(part.whole) in TENSORS)
-        return sources.union(tensors, values_in(*sources), [value.whole])
+        slots = (slot for key, slot in value.members.items() if isinstance(key, Index))
+        items = (item for slot in slots for item in slot.stored)
+        return sources.union(tensors, values_in(*sources, *items), [value.whole])
 
     def first_unguarded(self, copy: Use, uses: list[Use]) -> Step | None:
         """Find the host's first use of a buffer, in a later call, that a copy may not be over by."""

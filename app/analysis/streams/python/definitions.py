@@ -28,8 +28,8 @@ _has_second_stream = _any_of(
     r"\.cuda_stream(?<!\)\.cuda_stream)",
     r"stream\.ptr\b",
 )
-_has_raw_api = _any_of("emcpy", "emset", "execute_async", "copy_(?:to|from)_host")
-_has_raw_work = _any_of(r"Async\b", r"_async(?:_v\d)?\(", "copy_to_host")
+_has_raw_api = _any_of("emcpy", "emset", "execute_async", "copy_(?:to|from)_host", "cupyx")
+_has_raw_work = _any_of(r"Async\b", r"_async(?:_v\d)?\(", "copy_to_host", r"\.set\(")
 _has_capture = _any_of("BeginCapture", "begin_capture", "capture_begin", r"cuda\.graph\(")
 _has_async_copy = _any_of("blocking ?= ?(?!None)")
 _has_download = _any_of(r"cpu[^(]{0,80}blocking", "blocking=False")

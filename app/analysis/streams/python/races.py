@@ -18,8 +18,6 @@ from app.analysis.streams.python.values import CURRENT, Kind, Origin, Value
 
 MAX_EARLIER_USES = 16
 
-_OPAQUE = (Origin.ARGUMENT, Origin.RETURNED)
-
 
 class Race(NamedTuple):
     summary: Summary
@@ -75,8 +73,8 @@ def is_evident_input(analysis: Analysis, use: Use, is_presumed: bool) -> bool:
         return order.is_joined(step) and _is_tensor(analysis, step.value)
     # A function that is not followed may hand out a free buffer, which a copy then fills.
     is_filled = step.action is Action.WRITE and step.other is not None
-    is_tensor = _is_tensor(analysis, step.value) or _is_operand(analysis, use)
-    is_recorded = any(
+    is_tensor = _is_tensor(analysis, step.value)
+    is_recorded = (analysis.facts.is_made(step.stream) or not step.value.is_callers) and any(
         record.other is step.stream and record.action is Action.RECORD_STREAM
         for record in use.summary.on(step.value)
     )
@@ -109,19 +107,6 @@ def _may_be_tensor(analysis: Analysis, step: Step) -> bool:
     value = step.value
     is_result = value.whole.origin is Origin.RETURNED and step.action is Action.WRITE
     return _is_tensor(analysis, value) or (is_result and analysis.facts.kind(value) is Kind.UNKNOWN)
-
-
-def _is_operand(analysis: Analysis, use: Use) -> bool:
-    """Whether an unknown value goes to a call in a block that computes, and uploads nothing."""
-    step = use.step
-    if (
-        step.value.whole.origin not in _OPAQUE
-        or analysis.facts.kind(step.value) is not Kind.UNKNOWN
-    ):
-        return False
-    body = step.block.child_by_field_name("body")
-    code = analysis.source.code[body.start_byte : body.end_byte] if body else ""
-    return bool(body and body.start_byte <= step.at and not api.MAY_TRANSFER.search(code))
 
 
 def may_upload(analysis: Analysis, use: Use) -> bool:

@@ -14,8 +14,10 @@ from app.analysis.streams.python.values import (
     ANY,
     MAX_PARTS,
     NONE,
+    ON_HOST,
     Index,
     Kind,
+    Origin,
     Turn,
     Value,
     container,
@@ -93,6 +95,11 @@ def _copy(state: State, call: Call, target: Value, source: Value, direction: str
         is_on_host = side[0] in "hH"
         for part in values_in(value) if is_on_host or value.is_handle else ():
             part.learn(Kind.HOST if is_on_host else Kind.DEVICE)
+    for part in () if found else values_in(source):
+        is_result = (
+            part.origin in (Origin.COMPUTED, Origin.CONVERTED) and kind_of(part) not in ON_HOST
+        )
+        part.learn(Kind.DEVICE if is_result else Kind.UNKNOWN)
     copy(state, call.node, target, source, is_async=True, is_raw=True)
 
 
@@ -114,4 +121,6 @@ def _buffers_behind(state: State, bound: Value) -> list[Value]:
     if bound.parent and isinstance(bound.key, Index) and isinstance(bound.key.at, Turn):
         items = (item for key, item in bound.parent.members.items() if isinstance(key, Index))
         return list(items)[-MAX_PARTS:]
-    return [state.load(bound.home or bound)]
+    table = (state.load(item) for key, item in bound.members.items() if isinstance(key, Index))
+    addresses = [entry for entry in table if entry.kind is Kind.HANDLE]
+    return values_in(*addresses) or [state.load(bound.home or bound)]

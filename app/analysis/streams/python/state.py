@@ -13,6 +13,7 @@ from app.analysis.streams.python.steps import Action, Step, Summary
 from app.analysis.streams.python.values import (
     ANY,
     CURRENT,
+    NEW,
     NONE,
     TENSORS,
     Index,
@@ -23,9 +24,8 @@ from app.analysis.streams.python.values import (
     choices,
     one_of,
     parts,
+    values_in,
 )
-
-_NEW_TENSORS = (Origin.MADE, Origin.MOVED, Origin.COMPUTED)
 
 
 @dataclass(eq=False)
@@ -102,7 +102,9 @@ class State:
         if name in self.frame.globals or (not self.frame.function and self._is_shared(name, value)):
             self.store(self.file.module.member(name, name), value, node)
         else:
-            self.bindings[self.frame, name] = value
+            old, self.bindings[self.frame, name] = self.bindings.get((self.frame, name)), value
+            if old and old.kind is Kind.PINNED and old not in values_in(*self.bindings.values()):
+                self.emit(Action.DROP, old, node)
 
     def _is_shared(self, name: str, value: Value) -> bool:
         """Whether a variable of the module is more than a script's own stream."""
@@ -186,7 +188,7 @@ class State:
         options = [option for _, option in choices(value)]
         # A tensor, or an item, that a caller passes for an optional parameter is there.
         is_passed = len(self.frames) > 1 and all(
-            option.whole is not option or option.origin in _NEW_TENSORS for option in options
+            option.whole is not option or option.origin in NEW for option in options
         )
         if is_passed or value.constant in ("True", "False"):
             return Test(ALWAYS, NEVER)

@@ -12,6 +12,8 @@ from app.analysis.streams.python.steps import Action
 from app.analysis.streams.python.stream_calls import stream_of
 from app.analysis.streams.python.values import (
     HOST,
+    MAY_BE_ON_DEVICE,
+    NEW,
     NONE,
     ON_HOST,
     TENSORS,
@@ -54,11 +56,12 @@ def library_call(state: State, call: Call) -> Value | None:
     if not on_host and not api.LIBRARY.fullmatch(call.callee):
         return None
     if call.name in api.LIBRARY_VIEWS and "device" not in call.keywords:
-        if call.callee.startswith("c") and call.name == "asarray":
-            return Value(Kind.DEVICE)  # CuPy uploads it, if it is on the host.
+        is_cupy = call.callee.startswith("c") and call.name == "asarray"
+        if is_cupy and kind_of(call.first) not in MAY_BE_ON_DEVICE:
+            return Value(Kind.DEVICE)  # It may be an upload.
         call.first.learn(Kind.HOST if on_host or "numpy" in call.name else Kind.TENSOR)
         return call.first if values_in(call.first) else Value(Kind.TENSOR)
-    if any(element.kind is Kind.HANDLE for element in call.first.elements):
+    if on_host and any(element.kind is Kind.HANDLE for element in call.first.elements):
         return call.first  # A table of addresses.
     if api.FACTORY.fullmatch(call.name):
         return _allocate(state, call, call.first, on_host)
@@ -160,9 +163,14 @@ def _method_with_work(state: State, call: Call, tensor: Value) -> Value | None:
         state.emit(Action.WRITE, tensor, node)
         return tensor
     if name in api.MATH_METHODS or (name in ("add", "sort", "copy") and _is_tensor(call, tensor)):
-        origin = Origin.CONVERTED if name in api.CONVERSIONS else Origin.COMPUTED
+        origin = _conversion_of(tensor) if name in api.CONVERSIONS else Origin.COMPUTED
         return compute(state, node, [tensor, *call.operands], origin=origin)
     return None
+
+
+def _conversion_of(tensor: Value) -> Origin:
+    """A conversion may return its input, so its result is new only if that is a new temporary."""
+    return Origin.COMPUTED if tensor.origin in NEW and not tensor.name else Origin.CONVERTED
 
 
 def _is_tensor(call: Call, receiver: Value) -> bool:
@@ -177,7 +185,7 @@ def _moved(state: State, call: Call, tensor: Value) -> Value:
         return _transfer(state, call, tensor, Kind.HOST)
     if not place or _DTYPE.search(place):
         tensor.learn(Kind.TENSOR)
-        return compute(state, call.node, [tensor], origin=Origin.CONVERTED)
+        return compute(state, call.node, [tensor], origin=_conversion_of(tensor))
     return _transfer(state, call, tensor, Kind.DEVICE)
 
 

@@ -55,6 +55,9 @@ class Origin(IntEnum):
     RETURNED = auto()  # by a function that is not followed
 
 
+NEW = frozenset({Origin.MADE, Origin.MOVED, Origin.COMPUTED})
+
+
 class Turn(NamedTuple):
     """A turn of a loop. Two loops over one container get the same item in the same turn."""
 
@@ -120,6 +123,15 @@ class Value:
         while value.parent and isinstance(value.key, Index):
             value = value.parent
         return value
+
+    @property
+    def indexes(self) -> list[Index]:
+        """The subscripts that lead from the whole to this part."""
+        found, value = [], self
+        while value.parent and isinstance(value.key, Index):
+            found.append(value.key)
+            value = value.parent
+        return found[::-1]
 
     @property
     def root(self) -> "Value":

@@ -7,10 +7,8 @@ from app.analysis.streams.python.order import Pending
 from app.analysis.streams.python.races import may_upload, races
 from app.analysis.streams.python.source import PythonSource, text_of
 from app.analysis.streams.python.steps import ACCESSES, Action, Step
-from app.analysis.streams.python.values import CURRENT, HOST, Origin, Value
+from app.analysis.streams.python.values import CURRENT, HOST, NEW, Origin, Value
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
-
-_ALLOCATED = (Origin.MADE, Origin.MOVED, Origin.COMPUTED)
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
@@ -25,8 +23,13 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
             continue
         if step.action is Action.READ:
             yield from _check_input(analysis, use)
-        elif step.value.origin in _ALLOCATED and summary.on(step.value)[0] is step:
+        elif _is_new(step) and summary.on(step.value)[0] is step:
             yield from _check_result(analysis, use)
+
+
+def _is_new(step: Step) -> bool:
+    is_from_layer = step.value.origin is Origin.RETURNED and not step.is_presumed
+    return step.value.origin in NEW or is_from_layer
 
 
 def _check_input(analysis: Analysis, use: Use) -> Iterator[Hit]:
@@ -141,7 +144,7 @@ def _may_be_recorded(analysis: Analysis, tensor: Value) -> bool:
     """Whether the file calls `record_stream` on a tensor, or on something of unknown origin."""
     for _, record in analysis.all_steps(Action.RECORD_STREAM):
         sources = {source.whole for source in analysis.facts.sources(record.value)}
-        is_known = any(source.origin in (*_ALLOCATED, Origin.CONVERTED) for source in sources)
+        is_known = any(source.origin in (*NEW, Origin.CONVERTED) for source in sources)
         if tensor.whole in sources or not is_known:
             return True
     return False

@@ -103,14 +103,15 @@ def _read_in_same_call(analysis: Analysis, copy: Use) -> Step | None:
 
 def _read_in_other_call(analysis: Analysis, copy: Use) -> Step | None:
     source = copy.step.other
-    if source and source.is_lasting and analysis.facts.kind(source) is not Kind.DEVICE:
+    is_own = source and source.is_lasting and source.whole.parent is source.root
+    if source and is_own and analysis.facts.kind(source) is not Kind.DEVICE:
         return None  # Between two buffers on the host, `non_blocking` does nothing.
     if any(use.action is Action.RETURN for use in copy.summary.after(copy.step)):
         return None  # The caller gets the buffer, and knows to wait for it.
     reads = [
         use
         for use in analysis.later_uses(copy.step.value)
-        if _is_read(analysis, use.step) and analysis.facts.is_on_host(use.step.value)
+        if _is_read(analysis, use.step) and not analysis.facts.may_be_on_device(use.step.value)
     ]
     return analysis.first_unguarded(copy, reads)
 

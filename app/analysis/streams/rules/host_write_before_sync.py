@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Hashable, Iterator
+from itertools import chain
 
 from app.analysis.streams.cpp.copies import (
     Copy,
     is_in_flight,
     mentions,
     outlasts_call,
+    sets_up,
     uploads,
     waits_between,
 )
@@ -20,6 +22,7 @@ from app.analysis.streams.python.steps import Action, Step
 from app.analysis.streams.python.values import HOST, Index, Kind, Value
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
 
+_ASSIGNS = re.compile(r"\s*[-+*/|]?=(?!=)")
 _WRITE = re.compile(r"\s*(?:\[[^;]*?\]|->\w+)\s*[-+*/|]?=(?!=)")
 # Filling a buffer with the same constant on each call changes nothing.
 _FILL = re.compile(r"\.(?:zero|fill)_\(\d*\)$")
@@ -48,12 +51,7 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
 def _next_write(source: CppSource, copy: Copy, buffer: str) -> int | None:
     """Find a write further down, in the next turn of a loop, or in the next call."""
     function, start = copy.function, copy.call.start
-    writes = [
-        use.start()
-        for use in mentions(source, buffer, function.body, function.end)
-        if _WRITE.match(source.code, use.end())
-        or _WRITER.search(source.statement_before(use.start()))
-    ]
+    writes = _writes(source, buffer, function.body, function.end)
     if later := next((at for at in writes if at > start and is_in_flight(copy, at)), None):
         return later
     loop = source.loop_around(start) if writes else None
@@ -63,8 +61,25 @@ def _next_write(source: CppSource, copy: Copy, buffer: str) -> int | None:
     if loop and not is_renewed and not waits_between(source, start, loop.stop):
         again = (at for at in writes if at in loop and not waits_between(source, loop.start, at))
         return next(again, None)
-    is_reused = writes and is_lasting(source, function, buffer, start) and outlasts_call(copy)
-    return writes[0] if is_reused else None
+    if not (is_lasting(source, function, buffer, start) and outlasts_call(copy)):
+        return None
+    elsewhere = (
+        at
+        for at in _writes(source, buffer, 0, len(source.code))
+        if (writer := source.function_at(at)) and not sets_up(writer) and not writer.runs_on_device
+        if is_lasting(source, writer, buffer, at)
+    )
+    return next(chain(writes, elsewhere), None)
+
+
+def _writes(source: CppSource, buffer: str, start: int, end: int) -> list[int]:
+    def is_write(use: re.Match[str]) -> bool:
+        before = source.statement_before(use.start())
+        if before.strip() == "*":
+            return bool(_ASSIGNS.match(source.code, use.end()))
+        return bool(_WRITE.match(source.code, use.end()) or _WRITER.search(before))
+
+    return [use.start() for use in mentions(source, buffer, start, end) if is_write(use)]
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from app.analysis.streams.cpp.api import BLOCKING_CALL
+from app.analysis.streams.cpp.copies import sets_up
 from app.analysis.streams.cpp.source import CppCall, CppSource
 from app.analysis.streams.library_detection import MAIN, is_program_path
 from app.analysis.streams.python.analysis import analyse
@@ -41,11 +43,23 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
             if _is_legacy(call) or _DEVICE_WAIT.fullmatch(call.name):
                 yield _hit(call.start, call.name, begin.start)
     is_program = MAIN.search(source.code) or is_program_path(source.path)
-    if begins and not is_program and _OTHER_THREADS.search(source.code):
-        capturing = {begin.function for begin in begins}
+    if begins and not is_program:
+        capturing, has_threads = (
+            {begin.function for begin in begins},
+            _OTHER_THREADS.search(source.code),
+        )
         for call in source.calls(BLOCKING_CALL):
-            if _is_legacy(call) and call.function not in capturing:
+            is_beside = _is_legacy(call) and call.function not in capturing
+            if is_beside and (has_threads or _clears_between_steps(call)):
                 yield _hit(call.start, call.name, begins[0].start)
+
+
+def _clears_between_steps(call: CppCall) -> bool:
+    """Whether a memset changes a buffer in use, in a file whose streams do not wait for it."""
+    function = call.function
+    if not function or "Memset" not in call.name or "NonBlocking" not in call.source.code:
+        return False
+    return not sets_up(function) and not re.search("alloc|Synchronize", function.text)
 
 
 def _is_legacy(call: CppCall) -> bool:
@@ -77,17 +91,33 @@ def _reached(source: CppSource, code: range) -> Iterator[CppCall]:
     for region in pending:
         for call in source.calls_between(region.start, region.stop):
             yield call
-            is_own = not call.qualifier.endswith((".", ">")) or call.qualifier == "this->"
-            body = bodies.pop(call.name, None) if is_own else None
+            body = bodies.pop(call.name, None) if _is_own(call) else None
             # Code that knows of captures, or runs only once, may keep out of them.
             if body and not _KEEPS_OUT.search(source.code, body.start, body.stop):
                 pending.append(body)
+
+
+def _is_own(call: CppCall) -> bool:
+    """Whether a call is of a free function, or of a method of one of the file's classes."""
+    if not (receiver := re.fullmatch(r"(\w+)(?:\.|->)", call.qualifier)):
+        return not call.qualifier.endswith((".", ">"))
+    code = call.source.code
+    types = re.findall(rf"\b([A-Z]\w*)>?[\s*&]+{receiver[1]}\b", code)
+    return receiver[1] == "this" or any(
+        re.search(rf"(?:struct|class) {name}\b", code) for name in types
+    )
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
     for _, step in analyse(source).all_steps(Action.BREAK_CAPTURE):
         name = text_of(step.node.child_by_field_name("function")).rpartition(".")[2]
         yield _hit(step.at, name, step.block.start_byte)
+    is_shared = "BeginCapture" in source.text and _OTHER_THREADS.search(source.code)
+    if is_shared and not is_program_path(source.path):
+        for begin in islice(source.calls("cudaStreamBeginCapture", "cuStreamBeginCapture"), 1):
+            for call in source.calls(*set(BLOCKING_CALL.findall(source.code))):
+                if source.scope_of(call.node) is not source.scope_of(begin.node):
+                    yield _hit(call.start, call.name, begin.start)
 
 
 RULE = Rule(

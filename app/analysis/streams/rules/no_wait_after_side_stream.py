@@ -98,8 +98,7 @@ def _used(analysis: Analysis, work: Use, pending: Pending) -> Step | None:
         if user is work.summary or runs_once(user) or use.stream is not CURRENT:
             continue
         is_read = use.action in (Action.READ, Action.FETCH, Action.RETURN)
-        is_presumed = use.is_presumed or use.action is Action.RETURN
-        if not is_read or (is_presumed and analysis.hands_over(work, pending)):
+        if not is_read or (use.is_presumed and analysis.hands_over(work, pending)):
             continue
         is_tensor = facts.may_be_on_device(step.value) or facts.may_be_on_device(use.value)
         if is_tensor and not analysis.order[user].waits_first(use, pending, CURRENT):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from app.analysis.streams.python import api
 from app.analysis.streams.python.analysis import Analysis, Use, analyse
 from app.analysis.streams.python.order import Pending
 from app.analysis.streams.python.races import is_evident_input, may_upload, races
@@ -29,6 +30,10 @@ def _hit(use: Use, origin: OtherEnd) -> Hit:
     step = use.step
     stream, name = step.stream.name or "side", quoted(step.value.name or text_of(step.node))
     problem = f"{quoted(stream)} may use {name} before the current stream is done with it."
+    if step.action is Action.CALL:
+        problem = (
+            f"{quoted(stream)} may run {quoted(text_of(step.node))} before its inputs are ready."
+        )
     advice = f"Call {quoted(f'{stream}.wait_stream(current_stream())')} first."
     cause = use.summary, step.stream.whole
     return Hit(step.block.start_byte, f"{problem} {advice}", other_end=origin, cause=cause)
@@ -37,6 +42,8 @@ def _hit(use: Use, origin: OtherEnd) -> Hit:
 def _needs_callers_work(analysis: Analysis, use: Use) -> bool:
     """Whether a step reads a device tensor that the current stream computed before the call."""
     step, facts = use.step, analysis.facts
+    if step.action is Action.CALL:
+        return _is_offloaded(analysis, use)
     if step.action not in ACCESSES or (step.action is Action.WRITE and step.other):
         return False
     if step.value.is_lasting:
@@ -53,10 +60,23 @@ def _needs_callers_work(analysis: Analysis, use: Use) -> bool:
     return is_evident_input(analysis, use, is_presumed=True)
 
 
+def _is_offloaded(analysis: Analysis, call: Use) -> bool:
+    """Whether a block computes on a new stream, which is waited for but itself waits for nothing."""
+    order, step = analysis.order[call.summary], call.step
+    body = step.block.child_by_field_name("body")
+    if not body or not analysis.is_private(step.stream) or order.is_forked(step):
+        return False
+    may_upload = api.MAY_TRANSFER.search(analysis.source.code, body.start_byte, body.end_byte)
+    is_given_data = any(read.node == step.node for read in call.summary.of(Action.READ))
+    return is_given_data and not may_upload and order.is_joined(step, (CURRENT,))
+
+
 def _is_managed(analysis: Analysis, use: Use) -> bool:
     """Whether a stream is this file's to order. Anyone else who has it may do so too."""
     order, step = analysis.order[use.summary], use.step
-    is_own = analysis.facts.is_made(step.stream) or order.is_joined(step)
+    records = use.summary.of(Action.RECORD) if step.is_async else ()
+    is_marked = any(record.stream is step.stream for record in records)
+    is_own = analysis.facts.is_made(step.stream) or order.is_joined(step) or is_marked
     return is_own and not order.is_forked(step)
 
 

@@ -6,17 +6,15 @@ from app.analysis.streams.python.analysis import Analysis, Use, analyse
 from app.analysis.streams.python.order import Pending
 from app.analysis.streams.python.source import PythonSource
 from app.analysis.streams.python.steps import Action, Step
-from app.analysis.streams.python.values import ANY, CURRENT, Origin
+from app.analysis.streams.python.values import ANY, CURRENT, NEW
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
-
-_ALLOCATED = (Origin.MADE, Origin.MOVED, Origin.COMPUTED)
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
     analysis = analyse(source)
     for use in analysis.all_steps(Action.RECORD_STREAM):
         summary, record = use
-        if summary not in analysis.side_work or record.value.whole.origin not in _ALLOCATED:
+        if summary not in analysis.side_work or record.value.whole.origin not in NEW:
             continue
         history = summary.on(record.value)
         named = {step.other for step in history if step.action is Action.RECORD_STREAM}
