@@ -4,16 +4,18 @@ Each FOLDER is a checkout or an unpacked wheel. Tests, examples and benchmarks i
 A wait is a statement that calls `wait_stream` or `wait_event`, or that synchronises a stream or an
 event. Each is replaced with `pass` in turn, and is caught if the file then gets a new hit.
 
-Not every deletion is a bug, and nobody has labelled them, so the waits are counted in two groups.
-A wait is "beside its work" if its own function also enters a stream or starts an asynchronous copy.
-The linter's hits in the unchanged code are listed too, to be read as true or false.
+Not every deletion is a bug, so the measure is taken on a labelled sample. `--sample N` draws one
+and prints it, without the linter's answers. `--labels FILE` then scores the deletions that the file
+labels as bugs. With neither, every wait is tried, and the hits in the unchanged code are listed.
 """
 
 import argparse
 import ast
+import json
+import random
 import re
-from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,26 +25,38 @@ from app.model.errors import BadInput
 
 WAIT = re.compile(r"\.wait_(?:stream|event)$|(?i:stream|event)\w*(?:\(.*\)|\[.*\])?\.synchronize$")
 MAY_HAVE_WAIT = re.compile(r"\.wait_(?:stream|event)\(|\.synchronize\(")
-WORK = re.compile(r"with .*[sS]tream|non_blocking=True|\.cuda_stream")
 
 
 class Wait(NamedTuple):
+    folder: Path
+    path: str
     statement: ast.Expr
-    is_beside_work: bool
+
+    @property
+    def place(self) -> str:
+        return f"{self.folder.name}/{self.path}:{self.statement.lineno}"
 
 
-def waits_in(text: str) -> Iterator[Wait]:
+def sources(folder: Path) -> Iterator[str]:
+    files = (file for file in sorted(folder.rglob("*.py")) if file.is_file())
+    paths = (file.relative_to(folder).as_posix() for file in files)
+    return (path for path in paths if not is_program_path(path))
+
+
+def read(folder: Path, path: str) -> str:
+    return (folder / path).read_text(errors="replace")
+
+
+def waits_in(folder: Path, path: str) -> Iterator[Wait]:
+    text = read(folder, path)
     try:
-        pending: list[tuple[ast.AST, ast.AST | None]] = [(ast.parse(text), None)]
+        nodes = ast.walk(ast.parse(text)) if MAY_HAVE_WAIT.search(text) else ()
     except SyntaxError:
         return
-    for node, function in pending:
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-            if WAIT.search(ast.unparse(node.value.func)):
-                yield Wait(node, bool(function and WORK.search(ast.unparse(function))))
-        elif not isinstance(node, ast.expr):
-            around = node if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) else function
-            pending += [(child, around) for child in ast.iter_child_nodes(node)]
+    for node in nodes:
+        match node:
+            case ast.Expr(value=ast.Call(func=function)) if WAIT.search(ast.unparse(function)):
+                yield Wait(folder, path, node)
 
 
 def without(text: str, statement: ast.Expr) -> str:
@@ -60,38 +74,54 @@ def hits(path: str, text: str) -> set[tuple[str, int]]:
         return set()
 
 
-def try_folder(folder: Path) -> Counter[tuple[bool, bool]]:
-    """Count the deletions, by whether the wait is beside its work and whether it is caught."""
-    counts: Counter[tuple[bool, bool]] = Counter()
+@cache
+def hits_before(folder: Path, path: str) -> set[tuple[str, int]]:
+    return hits(path, read(folder, path))
+
+
+def is_caught(wait: Wait) -> bool:
+    broken = without(read(wait.folder, wait.path), wait.statement)
+    return bool(hits(wait.path, broken) - hits_before(wait.folder, wait.path))
+
+
+def list_hits(folder: Path) -> None:
     lines = found = 0
-    for file in sorted(folder.rglob("*.py")):
-        path = file.relative_to(folder).as_posix()
-        if is_program_path(path) or not file.is_file():
-            continue
-        text = file.read_text(errors="replace")
-        before = hits(path, text)
-        lines, found = lines + text.count("\n"), found + len(before)
-        for rule, line in sorted(before):
-            print(f"hit     {file}:{line} {rule}")
-        for wait in waits_in(text) if MAY_HAVE_WAIT.search(text) else ():
-            is_caught = bool(hits(path, without(text, wait.statement)) - before)
-            counts[wait.is_beside_work, is_caught] += 1
-            outcome, group = (
-                "caught" if is_caught else "missed",
-                "beside" if wait.is_beside_work else "apart",
-            )
-            print(f"{outcome}  {file}:{wait.statement.lineno} {group}")
-    print(f"{folder}: {found} hits in {lines:,} unchanged lines")
-    return counts
+    for path in sources(folder):
+        lines += read(folder, path).count("\n")
+        for rule, line in sorted(hits_before(folder, path)):
+            found += 1
+            print(f"hit     {folder.name}/{path}:{line} {rule}")
+    print(f"{folder.name}: {found} hits in {lines:,} unchanged lines")
+
+
+def score(waits: list[Wait]) -> None:
+    outcomes = [is_caught(wait) for wait in waits]
+    for wait, outcome in zip(waits, outcomes, strict=True):
+        print(f"{'caught' if outcome else 'missed'}  {wait.place}")
+    print(f"Caught {sum(outcomes)} of {len(waits)} deleted waits.")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
-    counts = sum(map(try_folder, parser.parse_args().folders), Counter[tuple[bool, bool]]())
-    for label, is_beside_work in (("beside their work", True), ("apart from it", False)):
-        caught = counts[is_beside_work, True]
-        print(f"Waits {label}: {caught} of {caught + counts[is_beside_work, False]} caught.")
+    parser.add_argument("--sample", type=int, metavar="N")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--labels", type=Path, metavar="FILE")
+    args = parser.parse_args()
+    folders = sorted(args.folders, key=lambda folder: folder.name)
+    waits = [
+        wait for folder in folders for path in sources(folder) for wait in waits_in(folder, path)
+    ]
+    if args.sample:
+        for wait in random.Random(args.seed).sample(waits, min(args.sample, len(waits))):
+            print(wait.place)
+    elif args.labels:
+        labels = json.loads(args.labels.read_text())["waits"]
+        score([wait for wait in waits if labels.get(wait.place) == "bug"])
+    else:
+        for folder in folders:
+            list_hits(folder)
+        score(waits)
 
 
 if __name__ == "__main__":

@@ -36,7 +36,9 @@ WRONG = {
         methods(f"{FORK}y = torch.relu(x)\n{ON_SIDE}self.z = y.sum(){JOIN}"),
         methods(f"self.bucket.div_(8)\n{ON_SIDE}dist.all_reduce(self.bucket){JOIN}"),
         methods(f"y = x.float()\nwith get_accelerator().stream(self.side):\n    send(y){JOIN}"),
-        methods("s = torch.cuda.Stream()\nwith s:\n    warm_up(x)\ncurrent_stream().wait_stream(s)"),
+        methods(
+            "s = torch.cuda.Stream()\nwith s:\n    warm_up(x)\ncurrent_stream().wait_stream(s)"
+        ),
         methods(f"{FORK}{ON_SIDE}self.y = x.sum(){JOIN}", f"{ON_SIDE}self.z = x.sum(){JOIN}"),
         methods(f"g = scaled(x)\n{ON_SIDE}reduce_later(g)\ng.record_stream(self.side)"),
         methods("s = torch.cuda.Stream()\nwith s:\n    y = x.sum()\ns.synchronize()"),

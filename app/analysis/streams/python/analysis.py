@@ -73,7 +73,7 @@ class Analysis:
         return {summary: steps for summary, steps in found.items() if steps}
 
     def is_side(self, summary: Summary, stream: Value) -> bool:
-        """Whether a stream is a second one. What a caller gives as `stream` may be the current one."""
+        """Whether a stream is a second one. A plain `stream` from elsewhere may be the current."""
         if _JUST_STREAM.fullmatch(stream.name) and not self.facts.is_made(stream):
             return self.order[summary].is_told_apart(stream)
         return self.streams.is_side(stream)
@@ -124,7 +124,7 @@ class Analysis:
         return sources.union(tensors, values_in(*sources, *items), [value.whole])
 
     def first_unguarded(self, copy: Use, uses: list[Use]) -> Step | None:
-        """Find the host's first use of a buffer, in a later call, that a copy may not be over by."""
+        """Find the first of some later calls' uses of a buffer that can overtake its copy."""
         summary, step = copy
         if summary.has_caller or not step.is_always_async or not uses:
             return None

@@ -1,63 +1,21 @@
 """Indexes a file's functions and classes, and finds those that bear on streams."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from tree_sitter import Node
 
 from app.analysis.streams.python.source import PythonSource, text_of
+from app.analysis.streams.python.triggers import Triggers, has_wait
 from app.analysis.streams.python.values import Origin, Value
 
 MAX_SMALL_FUNCTION = 200  # characters, without spaces
 
 
-def _any_of(*patterns: str) -> Callable[[str], bool]:
-    """Make a search for several patterns. One at a time is far quicker than their union."""
-    compiled = list(map(re.compile, patterns))
-    return lambda code: any(pattern.search(code) for pattern in compiled)
-
-
-_has_second_stream = _any_of(
-    r"with [^:]{0,120}[sS]tream(?!ing)",
-    "wait_stream",
-    "set_stream",
-    r"Stream\((?<!lStream\()",
-    "StreamCreate",
-    r"\.cuda_stream(?<!\)\.cuda_stream)",
-    r"stream\.ptr\b",
-)
-_has_raw_api = _any_of("emcpy", "emset", "execute_async", "copy_(?:to|from)_host", "cupyx")
-_has_raw_work = _any_of(r"Async\b", r"_async(?:_v\d)?\(", "copy_to_host", r"\.set\(")
-_has_capture = _any_of("BeginCapture", "begin_capture", "capture_begin", r"cuda\.graph\(")
-_has_async_copy = _any_of("blocking ?= ?(?!None)")
-_has_download = _any_of(r"cpu[^(]{0,80}blocking", "blocking=False")
-_has_host_buffer = _any_of("cpu", "host", "pin", "numpy")
-_has_wait = _any_of("ynchronize", r"\.wait(?:_stream|_event)?\(", r"\.query\(")
 _CALLED = re.compile(r"(?<!def )\b(\w++)\(")
 _HOLDS_DEFINITIONS = re.compile(r"module|block|\w+_clause|(?:if|try|with)_statement|decorated\w+")
-
-
-class Triggers:
-    """Tells from its words alone whether a piece of a file can start a race."""
-
-    def __init__(self, text: str) -> None:
-        self._has_pinned = "pin_memory" in text or "pinned" in text
-        self._has_raw_api = _has_raw_api(text)
-
-    def queues(self, code: str) -> bool:
-        """Whether code may use a second stream, or copy to or from a buffer of the host's."""
-        if "tream" in code and _has_second_stream(code):
-            return True
-        if self._has_raw_api and (_has_raw_work(code) or _has_capture(code)):
-            return True
-        if "pin_memory" in code and "data_ptr" in code and "tream" in code:
-            return True
-        if not _has_async_copy(code):
-            return False
-        is_into_host = ".copy_(" in code and _has_host_buffer(code)
-        return self._has_pinned or is_into_host or _has_download(code)
 
 
 @dataclass(eq=False)
@@ -139,7 +97,7 @@ class Definitions:
         start = outer.start_byte if outer and outer.type == "decorated_definition" else None
         decorators = "" if start is None else self._source.code[start : node.start_byte]
         name = text_of(node.child_by_field_name("name"))
-        queues, waits = self.triggers.queues(code), _has_wait(code)
+        queues, waits = self.triggers.queues(code), has_wait(code)
         return Function(node, name, code, decorators, owner, queues, waits)
 
     def callers(self, callee: Function) -> list[Function]:

@@ -110,7 +110,7 @@ def result_of(state: State, follow: Follow, call: Call, function: Value) -> Valu
 
 
 def _instance(state: State, follow: Follow, call: Call, owner: Class) -> Value | None:
-    """Make an object of one of the file's classes, unless it is a network or its code is skipped."""
+    """Make an object of one of the file's classes, or return None if that is not followed."""
     instance = Value(instance_of=owner)
     if owner.is_network:
         return None

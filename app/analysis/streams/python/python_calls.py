@@ -74,6 +74,12 @@ def builtin_call(state: State, call: Call) -> Value | None:
         for value in call.given:
             state.emit(Action.FETCH, value, call.node)
         return Value(Kind.PLAIN)
+    return _rearranging_call(state, call)
+
+
+def _rearranging_call(state: State, call: Call) -> Value | None:
+    """Model the built-in functions that return what they are given, or a part of it."""
+    name = call.name
     if name in api.COLLECTIONS:
         return call.arguments[0] if call.arguments else container(call.given)
     if name in ("zip", "enumerate"):

@@ -6,16 +6,16 @@ that one turn meets the next. Calls of the file's own functions are followed.
 
 import re
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 
 from tree_sitter import Node
 
-from app.analysis.streams.python import api
 from app.analysis.streams.python.call import Call
 from app.analysis.streams.python.conditions import ALWAYS
 from app.analysis.streams.python.definitions import Function
 from app.analysis.streams.python.expressions import MAX_DEPTH, Evaluator, children
 from app.analysis.streams.python.facts import Facts, kind_of
+from app.analysis.streams.python.parameters import annotated_kind, bind_parameters
 from app.analysis.streams.python.python_calls import element_of
 from app.analysis.streams.python.state import Closure, Frame, State
 from app.analysis.streams.python.steps import Action
@@ -26,7 +26,6 @@ from app.analysis.streams.python.values import (
     NONE,
     Kind,
     Option,
-    Origin,
     Value,
     container,
     one_of,
@@ -38,7 +37,6 @@ MAX_FOLLOWED_STEPS = 3000
 MAX_REPEATED_LOOPS = 2
 MAX_WORK = 1_000_000
 
-_PARAMETER = re.compile(r"\**(\w*)")
 _DEFERRED = re.compile(r"jit|cache|abstract")
 _MAY_SWITCH = re.compile(r"(?i)stream|graph|capture")
 
@@ -54,7 +52,7 @@ class Interpreter:
         if function is None:
             self._block(node)
             return
-        self._bind_parameters(function, None, None)
+        bind_parameters(self._state, self._evaluator, function, None, None)
         self._body(function)
 
     def _follow(self, closure: Closure, call: Call | None, receiver: Value | None) -> Value | None:
@@ -66,7 +64,7 @@ class Interpreter:
         state.file.called.add(function.node)
         outer = state.branch, state.not_left
         state.frames.append(frame := Frame(function, closure.frame))
-        self._bind_parameters(function, call, receiver)
+        bind_parameters(self._state, self._evaluator, function, call, receiver)
         bindings = state.bindings
         self._body(function)
         state.frames.pop()
@@ -95,28 +93,6 @@ class Interpreter:
             self._state.frame.results.append(Option(ALWAYS, self._evaluator.value(body)))
         else:
             self._block(body)
-
-    def _bind_parameters(
-        self, function: Function, call: Call | None, receiver: Value | None
-    ) -> None:
-        state, listed = self._state, function.node.child_by_field_name("parameters")
-        positional = list(call.arguments) if call else []
-        is_spread = not call or call.is_spread
-        for position, parameter in enumerate(children(listed) if listed else []):
-            text = state.text(parameter)
-            name = _PARAMETER.match(text)[1]  # type: ignore[index]
-            if position == 0 and function.owner and name in ("self", "cls"):
-                value = receiver or function.owner.instance
-            elif text.startswith("*") and call:
-                value, positional = container(positional), []
-            elif positional or (call and name in call.keywords):
-                value = positional.pop(0) if positional else call.keywords[name]  # type: ignore[union-attr]
-            elif (default := parameter.child_by_field_name("value")) and not is_spread:
-                value = self._evaluator.value(default)
-            else:
-                value = Value(origin=Origin.OTHER if call else Origin.ARGUMENT)
-            value.learn(_annotated(state.text(parameter.child_by_field_name("type"))))
-            state.bind(name, value, parameter)
 
     def _block(self, block: Node | None) -> bool:
         """Run statements, and return whether the code after them is reached."""
@@ -162,7 +138,7 @@ class Interpreter:
             right = right.child_by_field_name("right")
         if right:
             value = self._evaluator.value(right)
-            value.learn(_annotated(self._state.text(node.child_by_field_name("type"))))
+            value.learn(annotated_kind(self._state.text(node.child_by_field_name("type"))))
             for target in targets:
                 self._evaluator.assign(target.child_by_field_name("left"), value, node)
 
@@ -284,26 +260,6 @@ class Interpreter:
         if self._state.frame.function and node.type == "function_definition":
             name = self._state.text(node.child_by_field_name("name"))
             self._state.bind(name, self._evaluator.define(node), node)
-
-
-@lru_cache(maxsize=1024)
-def _annotated(annotation: str) -> Kind:
-    annotation = annotation.strip("'\"")
-    if api.TENSOR_TYPE.match(annotation):
-        return Kind.TENSOR
-    if api.PLAIN_TYPE.match(annotation):
-        return Kind.PLAIN
-    if re.match(
-        r"(?i)(?:list|dict|set|sequence)\[(?!.*(?:tensor|param|any|stream|event))", annotation
-    ):
-        return Kind.CONTAINER
-    if re.match(r"(?:Optional\[)?(?:np|numpy)\.ndarray", annotation):
-        return Kind.HOST
-    found = re.match(
-        r"(?:Optional\[)?(?:torch|cp|cupy)\.(?:\w+\.)?(Stream|Event|ndarray)\b", annotation
-    )
-    kinds = {"Stream": Kind.STREAM, "Event": Kind.EVENT, "ndarray": Kind.DEVICE}
-    return kinds[found[1]] if found else Kind.UNKNOWN
 
 
 _STATEMENTS: dict[str, Callable[[Interpreter, Node], bool | None]] = {

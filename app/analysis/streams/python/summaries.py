@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Iterator
 
-from app.analysis.streams.python.definitions import Definitions, Function, Triggers
+from app.analysis.streams.python.definitions import Definitions, Function
 from app.analysis.streams.python.facts import Facts
 from app.analysis.streams.python.source import PythonSource
 from app.analysis.streams.python.state import FileState, Frame, State
 from app.analysis.streams.python.statements import Interpreter
 from app.analysis.streams.python.steps import Action, Step, Summary
+from app.analysis.streams.python.triggers import Triggers
 from app.analysis.streams.python.values import ANY, CURRENT, HOST, Kind, Origin, Value
 
 _GPU_WORDS = (

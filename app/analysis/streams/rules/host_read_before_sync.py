@@ -73,12 +73,13 @@ def _reads(source: CppSource, copy: Copy, use: re.Match[str]) -> bool:
         return False
     is_value = re.search(rf"&\s*{re.escape(use[0])}\s*[,)]", copy.call.inside)
     is_container = re.search(rf"{re.escape(use[0])}\.(?:data|view)\w*\(", copy.call.inside)
-    is_container = is_container or "vector_async" in copy.call.name
     # A callee that gets a stream or a handle may queue more work, or wait.
     statement = before + source.code[use.start() : use.start() + 400].partition(";")[0]
     is_host_code = not re.search(r"(?i)stream|handle|\bres\b|move|_back\(", statement)
     is_passed = is_host_code and re.search(r"[(,]\s*$", before)
-    is_whole = is_container and (is_passed or re.search(r"(?:return|[^:]:)\s*$", before))
+    is_whole = (is_container or "vector_async" in copy.call.name) and (
+        is_passed or re.search(r"(?:return|[^:]:)\s*$", before)
+    )
     is_element = re.match(r"\s*(?:[\[(]|->|\.(?:at|front|back|begin|accessor)\b)", after)
     is_element = is_element or re.match(r"\.data_ptr<\w+>\(\)\[", after)
     return bool(is_value or is_whole or is_element or re.search(r"[=(,n]\s*\*$", before))

@@ -61,7 +61,7 @@ def _needs_callers_work(analysis: Analysis, use: Use) -> bool:
 
 
 def _is_offloaded(analysis: Analysis, call: Use) -> bool:
-    """Whether a block computes on a new stream, which is waited for but itself waits for nothing."""
+    """Whether a block computes on a new stream, which is waited for but does not wait."""
     order, step = analysis.order[call.summary], call.step
     body = step.block.child_by_field_name("body")
     if not body or not analysis.is_private(step.stream) or order.is_forked(step):
