@@ -15,7 +15,9 @@ _DELETER = re.compile(
 )
 _NOT_AN_OWNER = re.compile(r"\b(?:static|thread_local|return)\b|[*&]\s*$|span|view|(?<!unique)_ptr")
 _MAKES_OWNER = re.compile(r"\b(?:make_|empty|zeros|full|tensor)\w*\s*[(<]|pin_memory\(|>\s*[({]")
-_POINTER_INTO = re.compile(r"=\s*(?:[\w:]+_cast\s*(?:<[^;]*?>)?\(|\([\w\s:*]+\))?\s*(\w+)(?:\.|->)")
+_POINTER_INTO = re.compile(
+    r"=\s*(?:[\w:]+_(?:cast|span)\s*(?:<[^;]*?>)?[({]|\([\w\s:*]+\))?\s*(\w+)(?:\.(?:data|get)|->|\})"
+)
 
 
 class Local(NamedTuple):
@@ -45,7 +47,11 @@ def local_named(source: CppSource, function: Function, name: str, before: int) -
 def owner_of(source: CppSource, function: Function, buffer: str, before: int) -> Local | None:
     """Find the local variable that owns a pinned buffer, and frees it at the end of its block."""
     local = local_named(source, function, re.split(r"\.|->", buffer)[0], before)
-    if local and (pointee := _POINTER_INTO.match(local.initialiser)) and "*" in local.type:
+    if (
+        local
+        and (pointee := _POINTER_INTO.match(local.initialiser))
+        and re.search(r"\*|auto|span", local.type)
+    ):
         local = local_named(source, function, pointee[1], local.at)
     if not local or _NOT_AN_OWNER.search(local.type):
         return None

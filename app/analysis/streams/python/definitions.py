@@ -73,7 +73,7 @@ class Function:
 class Definitions:
     def __init__(self, source: PythonSource, triggers: Triggers) -> None:
         self._source = source
-        self.triggers = triggers
+        self._triggers = triggers
         self.classes: dict[str, Class] = {}
         self.functions = functions = list(self._read(source.root))
         self.top_level = {function.name: function for function in functions if not function.owner}
@@ -97,8 +97,13 @@ class Definitions:
         start = outer.start_byte if outer and outer.type == "decorated_definition" else None
         decorators = "" if start is None else self._source.code[start : node.start_byte]
         name = text_of(node.child_by_field_name("name"))
-        queues, waits = self.triggers.queues(code), has_wait(code)
+        queues, waits = self._triggers.queues(code), has_wait(code)
         return Function(node, name, code, decorators, owner, queues, waits)
+
+    def queues(self, code: str) -> bool:
+        """Whether some code can start a race, itself or in a function that it calls directly."""
+        is_called = (f"{function.name}(" in code for function in self.queueing)
+        return self._triggers.queues(code) or any(is_called)
 
     def callers(self, callee: Function) -> list[Function]:
         is_constructor = callee.name == "__init__" and callee.owner

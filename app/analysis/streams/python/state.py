@@ -34,6 +34,7 @@ class Frame:
 
     function: Function | None
     outer: "Frame | None" = None  # of the enclosing function
+    receiver: Value | None = None
     globals: set[str] = field(default_factory=set)
     results: list[Option] = field(default_factory=list)
     not_returned: Condition = ALWAYS

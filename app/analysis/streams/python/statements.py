@@ -61,9 +61,11 @@ class Interpreter:
             if function.waits and call:
                 state.may_wait(call.node)
             return None
-        state.file.called.add(function.node)
+        objects = (frame.receiver for frame in state.frames)
+        if not any(value and value.instance_of for value in (receiver, *objects)):
+            state.file.called.add(function.node)  # One object's calls do not speak for its class.
         outer = state.branch, state.not_left
-        state.frames.append(frame := Frame(function, closure.frame))
+        state.frames.append(frame := Frame(function, closure.frame, receiver))
         bind_parameters(self._state, self._evaluator, function, call, receiver)
         bindings = state.bindings
         self._body(function)
@@ -162,7 +164,7 @@ class Interpreter:
     def _loop(self, node: Node) -> None:
         state, evaluator = self._state, self._evaluator
         items = evaluator.field(node, "right")
-        is_repeated = state.loops < MAX_REPEATED_LOOPS and state.file.definitions.triggers.queues(
+        is_repeated = state.loops < MAX_REPEATED_LOOPS and state.file.definitions.queues(
             state.text(node)
         )
         state.loops += is_repeated

@@ -108,7 +108,8 @@ def _local_use(analysis: Analysis, made: Use) -> Step | None:
     """Find a use on a stream that the allocating one waits for neither before nor after."""
     summary, step = made
     order, later = analysis.order[summary], summary.after(step)
-    is_kept = any(use.action is Action.KEEP and use.other and use.other.is_lasting for use in later)
+    holders = (use.other for use in later if use.action is Action.KEEP and use.other)
+    is_kept = any(holder.is_lasting and not _is_stash(analysis, holder) for holder in holders)
     for use in () if is_kept else later:
         if _is_foreign(analysis, use, step):
             is_safe = order.waits_first(step, Pending((use.stream,)), step.stream) or (
@@ -117,6 +118,11 @@ def _local_use(analysis: Analysis, made: Use) -> Step | None:
             if not is_safe:
                 return use
     return None
+
+
+def _is_stash(analysis: Analysis, entry: Value) -> bool:
+    """Whether an entry is in a table that the file deletes entries from."""
+    return entry.whole is not entry and f"del {entry.whole.name}[" in analysis.source.code
 
 
 def _later_use(analysis: Analysis, made: Use) -> Step | None:
