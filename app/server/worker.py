@@ -27,6 +27,7 @@ log = structlog.get_logger()
 CONCURRENCY = {queue.FAST_QUEUE: 8, queue.SLOW_QUEUE: 2}
 UNATTENDED_FOR_ROUNDS = 4
 SMALL_BATCH = 60
+MAX_PAUSE_IN_A_FLOOD = 2
 MAX_BACKOFF = timedelta(minutes=10)
 # After this many quick retries a task leaves the queue, and the sweep brings it back now and then.
 MAX_FAILURES_IN_AN_OUTAGE = 30
@@ -42,6 +43,7 @@ class Timing:
     """The worker's intervals and timeouts, in seconds."""
 
     poll: float = 0.1
+    slow_poll: float = 1
     queue_maintenance: float = 1
     heartbeat: float = 3
     presumed_dead: float = 15
@@ -49,7 +51,9 @@ class Timing:
 
 
 class Worker:
-    def __init__(self, services: Services, timing: Timing) -> None:
+    def __init__(self, services: Services, timing: Timing, is_flooded: Callable[[], bool]) -> None:
+        """`is_flooded` says whether webhooks to this process need all of its time."""
+        self._is_flooded = is_flooded
         self._services = services
         self._timing = timing
 
@@ -75,6 +79,10 @@ class Worker:
             # A batch costs much the same whatever its size, so a trickle is left to gather.
             if await drain(self._services) < SMALL_BATCH:
                 await asyncio.sleep(self._timing.poll)
+            # A stored delivery can wait. One that is not answered in ten seconds is lost.
+            resume_at = time.monotonic() + MAX_PAUSE_IN_A_FLOOD
+            while self._is_flooded() and time.monotonic() < resume_at:  # noqa: ASYNC110
+                await asyncio.sleep(self._timing.poll)
 
     async def _work(self) -> None:
         if self._services.github is None:
@@ -83,7 +91,12 @@ class Worker:
         # With the pool's usual patience, stopping while the database is down would take minutes.
         database = self._services.database
         connector = procrastinate.PsycopgConnector(
-            conninfo=database.url, kwargs=database.options, min_size=1, max_size=4, timeout=3
+            conninfo=database.url,
+            kwargs=database.options,
+            configure=lambda driver: driver.set_autocommit(True),  # Each query stands alone.
+            min_size=1,
+            max_size=4,
+            timeout=3,
         )
         jobs = procrastinate.App(connector=connector)
         jobs.task(name=queue.TASK_NAME, pass_context=True)(self._perform)
@@ -93,11 +106,12 @@ class Worker:
                 group.create_task(self._forever(partial(self._serve_queue, jobs, queue_name)))
 
     async def _serve_queue(self, jobs: procrastinate.App, queue_name: str) -> None:
+        is_fast = queue_name == queue.FAST_QUEUE
         await jobs.run_worker_async(
             queues=[queue_name],
             concurrency=CONCURRENCY[queue_name],
-            listen_notify=queue_name == queue.FAST_QUEUE,
-            fetch_job_polling_interval=self._timing.poll,
+            listen_notify=is_fast,
+            fetch_job_polling_interval=self._timing.poll if is_fast else self._timing.slow_poll,
             update_heartbeat_interval=self._timing.heartbeat,
             stalled_worker_timeout=self._timing.presumed_dead,
             shutdown_graceful_timeout=self._timing.shutdown,

@@ -1,9 +1,13 @@
 """What GitHub does that its happy path does not show."""
 
+from datetime import timedelta
+
 import pytest
 
+from app.github.errors import Unavailable
+from app.model.github import rate_limit
 from app.runtime.context import Repo
-from app.sandbox import payloads
+from app.sandbox import faults, payloads
 from app.sandbox.faults import ApiFault
 from app.sandbox.state import Protection
 from app.sandbox.workflows import HOSTED, Runner
@@ -40,13 +44,15 @@ async def test_graphql_limit_only_delays_a_merge(ci):
     assert "Merged" in await ci.ask(pull, "@bot merge")
 
 
-async def test_burst_of_writes_stays_under_the_secondary_limit(ci):
+async def test_burst_of_writes_stays_under_the_secondary_limit(ci, monkeypatch):
+    for limits in (faults.MAX_WRITES, rate_limit.MAX_WRITES):
+        monkeypatch.setitem(limits, timedelta(minutes=1), limits[timedelta(minutes=1)] // 5)
     repo = await ci.project()
-    pulls = [passing(repo, repo.open_pull({"a": str(n)})) for n in range(42)]
+    pulls = [passing(repo, repo.open_pull({"a": str(n)})) for n in range(9)]
     await ci.bot.settle()
 
     assert all(pull.verdicts for pull in pulls)
-    assert len(*ci.hub.faults.writes.values()) > 80
+    assert len(*ci.hub.faults.writes.values()) > 80 // 5
     assert [exchange for exchange in ci.hub.faults.exchanges if exchange.status == 403] == []
 
 
@@ -110,9 +116,22 @@ async def test_change_is_read_though_the_comparison_fails(ci, fault, times):
     assert "1 stream hazard" in await ci.read(repo.open_pull({"pad.cu": HAZARD}))
 
 
+async def test_comparison_that_is_not_ready_is_never_taken_for_a_missing_commit(ci):
+    """Or a push whose reply was lost would count as failed, and be made again."""
+    project = await ci.project()
+    contents = (await Repo.of(ci.bot.services, project.state.id)).github.contents
+    tip = project.git.tip("main")
+    ci.hub.faults.inject("GET .*/compare/", ApiFault.NOT_YET)
+
+    with pytest.raises(Unavailable):
+        await contents.contains("main", tip)
+    assert await contents.contains("main", tip)
+    assert not await contents.contains("main", "1" * 40)
+    assert not await contents.contains("gone", tip)
+
+
 async def test_status_of_a_private_app_counts_as_that_apps(ci):
     repo = await ci.project()
-    ci.hub.private_apps.add("buildkite")
     app_id = payloads.app_id_of(ci.hub, "buildkite")
     repo.state.protection = Protection(checks=("gpu",), checks_app=app_id)
     pull = repo.open_pull({"a": "1"})
