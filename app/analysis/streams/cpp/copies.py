@@ -28,6 +28,7 @@ _HOST_TYPE = r"(?:std::(?:vector|array)|host_vector|host_buffer|pinned_\w+)\s*<[
 _HOST_MAKER = r"(?:make_(?:host|pinned)_\w+|std::vector|malloc\b|new\b)"
 # `rmm::device_scalar::value(stream)` and its like return to the host, so they wait too.
 _FETCH = re.compile(r"value|(?:front_|back_)?element")
+_CONSTRUCTOR = re.compile(r"~\w+\s*\(|\b(\w+)::\1\s*\(|^\s*(?:\w+:\s*|explicit\s+)?\w+\s*\(")
 _RUNS_ONCE = re.compile(r"(?i)init|destroy|release|shutdown|clean_?up|close|free|set_?up")
 
 
@@ -133,14 +134,17 @@ def outlasts_call(copy: Copy) -> bool:
     source, function = copy.call.source, copy.function
     if function.is_macro or sets_up(function) or not is_in_flight(copy, function.end):
         return False
-    waiting = (wait.function for wait in source.cached(_waits))
+    return source.cached(_never_waits)
+
+
+def _never_waits(source: CppSource) -> bool:
+    waiting = {wait.function for wait in source.cached(_waits)}
     return all(sets_up(waiter) for waiter in waiting if waiter)
 
 
 def sets_up(function: Function) -> bool:
     """Whether a function sets an object up or tears it down, as its name says."""
-    is_special = re.search(rf"(?:~|\b{function.name}::|^\s*){function.name}\s*\(", function.header)
-    return bool(is_special or _RUNS_ONCE.match(function.name))
+    return bool(_CONSTRUCTOR.search(function.header) or _RUNS_ONCE.match(function.name))
 
 
 def waits_between(source: CppSource, start: int, end: int) -> list[CppCall]:

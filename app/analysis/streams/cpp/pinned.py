@@ -10,6 +10,7 @@ _ALLOCATION = re.compile(r"(?:MallocHost|HostAlloc|HostMalloc|AllocHost|HostRegi
 _ALLOCATED = re.compile(_ALLOCATION.pattern + r"[^,;]*?(\w+)(?:\.data\(\)|\[[^\]]*\])?[\s)]*,")
 _ALIAS = re.compile(r"\busing\s+(\w+)\s*=([^;]*);|\btypedef\b([^;]*)\b(\w+)\s*;")
 _DESTRUCTOR = re.compile(r"~(\w+)\s*\(\s*\)[^;{]*\{[^}]{0,400}?(?:FreeHost|HostFree)")
+_MEMBER = re.compile(r"(?<![\w:])([\w:]++(?:<[^;(){}]*>)?)\s++(\w++)\s*[;{]")
 _DELETER = re.compile(
     r"struct\s+(\w+)\s*\{\s*void\s+operator\s*\(\)[^}]{0,200}?(?:FreeHost|HostFree)"
 )
@@ -71,8 +72,12 @@ def is_pinned(source: CppSource, function: Function, buffer: str, before: int) -
             local.initialiser
         )
         return bool(is_pooled or owner_of(source, function, buffer, before))
-    members = re.findall(rf"[\w:]+(?:<[^;(){{}}]*>)?\s+{re.escape(name)}\s*[;{{]", source.code)
-    return any(_names_pinned(source, member) for member in members)
+    return name in source.cached(_pinned_members)
+
+
+def _pinned_members(source: CppSource) -> set[str]:
+    members = _MEMBER.findall(source.code)
+    return {name for declared, name in members if _names_pinned(source, declared)}
 
 
 def _names_pinned(source: CppSource, code: str, *others: str) -> bool:

@@ -1,6 +1,7 @@
 """Indexes a file's functions and classes, and finds those that bear on streams."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -62,13 +63,6 @@ class Function:
         """Whether it makes pinned buffers, or binds addresses for a later launch."""
         return "pin_memory" in self.code or "set_tensor_address" in self.code
 
-    def calls(self, name: str) -> bool:
-        return f"{name}(" in self.code and name in self._called
-
-    @cached_property
-    def _called(self) -> frozenset[str]:
-        return frozenset(_CALLED.findall(self.code))
-
 
 class Definitions:
     def __init__(self, source: PythonSource, triggers: Triggers) -> None:
@@ -78,6 +72,8 @@ class Definitions:
         self.functions = functions = list(self._read(source.root))
         self.top_level = {function.name: function for function in functions if not function.owner}
         self.queueing = [function for function in functions if function.queues]
+        self._queueing_names = {function.name for function in self.queueing}
+        self._callers: dict[str, list[Function]] = {}
         self.waiting = [function for function in functions if function.waits]
         self.waiting_names = {function.name for function in self.waiting}
         self.waiting_names -= {"forward", "backward", "__init__"}
@@ -101,14 +97,21 @@ class Definitions:
         return Function(node, name, code, decorators, owner, queues, waits)
 
     def queues(self, code: str) -> bool:
-        """Whether some code can start a race, itself or in a function that it calls directly."""
-        is_called = (f"{function.name}(" in code for function in self.queueing)
-        return self._triggers.queues(code) or any(is_called)
+        """Whether code can start a race, or calls a function that may copy a pinned buffer."""
+        called = _CALLED.findall(code) if self._triggers.has_pinned else ()
+        return self._triggers.queues(code) or not self._queueing_names.isdisjoint(called)
 
     def callers(self, callee: Function) -> list[Function]:
-        is_constructor = callee.name == "__init__" and callee.owner
-        name = callee.owner.name if callee.owner and is_constructor else callee.name
-        return [function for function in self.functions if function.calls(name)]
+        name = callee.owner.name if callee.owner and callee.name == "__init__" else callee.name
+        if name not in self._callers:
+            found = map(self._function_at, _calls_of(name, self._source.code))
+            self._callers[name] = list(dict.fromkeys(filter(None, found)))
+        return self._callers[name]
+
+    def _function_at(self, offset: int) -> Function | None:
+        index = bisect_right(self.functions, offset, key=lambda function: function.node.start_byte)
+        before = self.functions[index - 1] if index else None
+        return before if before and offset < before.node.end_byte else None
 
     def _with_callers(self, functions: list[Function]) -> list[Function]:
         found, seen = list(functions), {"__init__"}
@@ -142,3 +145,10 @@ class Definitions:
         methods = {name: method for base in known[::-1] for name, method in base.methods.items()}
         self.classes[name] = Class(name, node, instance, methods)
         return self.classes[name]
+
+
+def _calls_of(name: str, code: str) -> Iterator[int]:
+    at = 0
+    while (at := code.find(f"{name}(", at + 1)) > 0:
+        if not f"_{code[at - 1]}".isidentifier() and not code.endswith("def ", 0, at):
+            yield at

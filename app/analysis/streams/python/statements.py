@@ -72,7 +72,9 @@ class Interpreter:
         state.frames.pop()
         state.bindings = {**bindings, **state.bindings}
         state.branch, state.not_left = outer
-        return one_of(frame.results)
+        result = one_of(frame.results)
+        result.learn(annotated_kind(state.text(function.node.child_by_field_name("return_type"))))
+        return result
 
     def _will_follow(self, function: Function) -> bool:
         state = self._state

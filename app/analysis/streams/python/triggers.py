@@ -33,7 +33,7 @@ class Triggers:
     """Tells from its words alone whether a piece of a file can start a race."""
 
     def __init__(self, text: str) -> None:
-        self._has_pinned = "pin_memory" in text or "pinned" in text
+        self.has_pinned = "pin_memory" in text or "pinned" in text
         self._has_raw_api = _has_raw_api(text)
         # An attribute can hold a stream, or its handle, under any name.
         lines = (line for line in text.splitlines() if "tream" in line and "self." in line)
@@ -54,4 +54,4 @@ class Triggers:
         if not _has_async_copy(code):
             return False
         is_into_host = ".copy_(" in code and _has_host_buffer(code)
-        return self._has_pinned or is_into_host or _has_download(code)
+        return self.has_pinned or is_into_host or _has_download(code)

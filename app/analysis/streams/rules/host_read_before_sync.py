@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterator
+from itertools import islice
 
 from app.analysis.streams.cpp.copies import (
     Copy,
@@ -19,6 +20,8 @@ from app.analysis.streams.python.source import PythonSource, text_of
 from app.analysis.streams.python.steps import Action, Step
 from app.analysis.streams.python.values import HOST, Kind, Origin
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
+
+MAX_MENTIONS = 100
 
 _NO_DATA = re.compile(
     r"\s*(?:\.|->)\s*(?:size|extents?|empty|capacity|resize|reserve|view|data|data_handle|get)\b"
@@ -55,7 +58,7 @@ def _read_elsewhere(source: CppSource, copy: Copy, buffer: str) -> int | None:
     place = source, copy.function, buffer, copy.call.start
     if not (outlasts_call(copy) and is_lasting(*place) and is_pinned(*place)):
         return None
-    for use in mentions(source, buffer, 0, len(source.code)):
+    for use in islice(mentions(source, buffer, 0, len(source.code)), MAX_MENTIONS):
         reader = source.function_at(use.start())
         is_other = reader and reader is not copy.function and not sets_up(reader)
         if reader and is_other and not reader.runs_on_device and _reads(source, copy, use):

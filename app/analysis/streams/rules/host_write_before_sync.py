@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Hashable, Iterator
-from itertools import chain
 
 from app.analysis.streams.cpp.copies import (
     Copy,
@@ -63,13 +62,16 @@ def _next_write(source: CppSource, copy: Copy, buffer: str) -> int | None:
         return next(again, None)
     if not (is_lasting(source, function, buffer, start) and outlasts_call(copy)):
         return None
-    elsewhere = (
-        at
-        for at in _writes(source, buffer, 0, len(source.code))
-        if (writer := source.function_at(at)) and not sets_up(writer) and not writer.runs_on_device
-        if is_lasting(source, writer, buffer, at)
-    )
-    return next(chain(writes, elsewhere), None)
+    return next(iter(writes), None) or source.cached(_write_in_any_call, buffer)
+
+
+def _write_in_any_call(source: CppSource, buffer: str) -> int | None:
+    for at in _writes(source, buffer, 0, len(source.code)):
+        writer = source.function_at(at)
+        is_step = writer and not sets_up(writer) and not writer.runs_on_device
+        if writer and is_step and is_lasting(source, writer, buffer, at):
+            return at
+    return None
 
 
 def _writes(source: CppSource, buffer: str, start: int, end: int) -> list[int]:

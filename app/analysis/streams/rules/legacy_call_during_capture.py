@@ -1,6 +1,7 @@
 """Finds blocking calls on the legacy stream that can run while a graph is being captured."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import islice
 
@@ -38,8 +39,10 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
     if "apture" not in source.code:
         return
     begins = _calls_or_wrappers(source, _BEGIN, unless=_END)
+    ends = [end.start for end in _calls_or_wrappers(source, _END, unless=_BEGIN)]
+    unseen = {function.name: range(function.body, function.end) for function in source.functions}
     for begin in begins:
-        for call in _reached(source, _captured_code(source, begin)):
+        for call in _reached(source, _captured_code(begin, ends), unseen):
             if _is_legacy(call) or _DEVICE_WAIT.fullmatch(call.name):
                 yield _hit(call.start, call.name, begin.start)
     is_program = MAIN.search(source.code) or is_program_path(source.path)
@@ -77,21 +80,19 @@ def _calls_or_wrappers(
     return [call for call in calls if call.function and not call.qualifier.endswith(".")]
 
 
-def _captured_code(source: CppSource, begin: CppCall) -> range:
-    stop = begin.function.end if begin.function else 0
-    ends = (end.start for end in _calls_or_wrappers(source, _END, unless=_BEGIN))
-    end = next((at for at in ends if begin.closing < at < stop), source.block_end(begin.start))
-    return range(begin.closing, end)
+def _captured_code(begin: CppCall, ends: list[int]) -> range:
+    end = next(iter(ends[bisect_right(ends, begin.closing) :]), None)
+    is_here = end is not None and begin.source.function_at(end) is begin.function
+    return range(begin.closing, end if end and is_here else begin.source.block_end(begin.start))
 
 
-def _reached(source: CppSource, code: range) -> Iterator[CppCall]:
-    """Yield the calls in some code, and in the file's functions that it calls."""
-    bodies = {function.name: range(function.body, function.end) for function in source.functions}
+def _reached(source: CppSource, code: range, unseen: dict[str, range]) -> Iterator[CppCall]:
+    """Yield the calls in some code, and in the functions that it calls, each of them once."""
     pending = [code]
     for region in pending:
         for call in source.calls_between(region.start, region.stop):
             yield call
-            body = bodies.pop(call.name, None) if _is_own(call) else None
+            body = unseen.pop(call.name) if call.name in unseen and _is_own(call) else None
             # Code that knows of captures, or runs only once, may keep out of them.
             if body and not _KEEPS_OUT.search(source.code, body.start, body.stop):
                 pending.append(body)
@@ -101,11 +102,13 @@ def _is_own(call: CppCall) -> bool:
     """Whether a call is of a free function, or of a method of one of the file's classes."""
     if not (receiver := re.fullmatch(r"(\w+)(?:\.|->)", call.qualifier)):
         return not call.qualifier.endswith((".", ">"))
-    code = call.source.code
-    types = re.findall(rf"\b([A-Z]\w*)>?[\s*&]+{receiver[1]}\b", code)
-    return receiver[1] == "this" or any(
-        re.search(rf"(?:struct|class) {name}\b", code) for name in types
-    )
+    return receiver[1] == "this" or receiver[1] in call.source.cached(_own_objects)
+
+
+def _own_objects(source: CppSource) -> set[str]:
+    classes = set(re.findall(r"(?:struct|class)\s+(\w+)", source.code))
+    declared = re.findall(r"\b([A-Z]\w*+)>?[\s*&]++(\w+)", source.code)
+    return {name for type_name, name in declared if type_name in classes}
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
