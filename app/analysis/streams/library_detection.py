@@ -15,11 +15,10 @@ MAX_CONTEXT_FILE_BYTES = 2**20
 
 MAIN = re.compile(r"(?:int|void|auto)\s+w?main\s*\(")
 
-_PROGRAM_PATH = re.compile(
-    r"(?:^|[/_])(?:(?:unit)?tests?|gtests?|bench(?:marks?)?)(?:/|_[^/]*$|\.\w+$)"
-    r"|(?:^|/)(?:samples|examples?|demos?|tutorials?)/",
-    re.IGNORECASE,
+_TEST_PATH = re.compile(
+    r"(?i)(?:^|[/_])(?:(?:unit)?tests?|testing|gtests?|bench(?:marks?)?)(?:/|_[^/]*$|\.\w+$)"
 )
+_EXAMPLE_PATH = re.compile(r"(?i)(?:^|/)(?:samples|examples?|demos?|tutorials?)/")
 _COMPILED = (".cu", ".cpp", ".cc", ".cxx", ".c", ".hip")
 _MANIFESTS = ("setup.py", "pyproject.toml", "requirements.txt", "cmakelists.txt")
 _COMMENT = re.compile(r"//.*|/\*(?s:.*?)(?:\*/|\Z)")
@@ -36,7 +35,11 @@ _FRAMEWORK = re.compile(
 
 def is_program_path(path: str) -> bool:
     """Whether a path is that of a test, benchmark or example, which owns its process."""
-    return bool(_PROGRAM_PATH.search(path))
+    return is_test_path(path) or bool(_EXAMPLE_PATH.search(path))
+
+
+def is_test_path(path: str) -> bool:
+    return bool(_TEST_PATH.search(path))
 
 
 def context_files(folder: str, names_in: Callable[[str], Collection[str]]) -> list[str]:

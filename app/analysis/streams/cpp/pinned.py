@@ -15,7 +15,9 @@ _DELETER = re.compile(
     r"struct\s+(\w+)\s*\{\s*void\s+operator\s*\(\)[^}]{0,200}?(?:FreeHost|HostFree)"
 )
 _NOT_AN_OWNER = re.compile(r"\b(?:static|thread_local|return)\b|[*&]\s*$|span|view|(?<!unique)_ptr")
-_MAKES_OWNER = re.compile(r"\b(?:make_|empty|zeros|full|tensor)\w*\s*[(<]|pin_memory\(|>\s*[({]")
+_MAKES_OWNER = re.compile(
+    r"\b(?:make_|empty|zeros|full|tensor)\w*\s*[(<]|(?:pin_memory|pinned\w*)\(|>\s*[({]"
+)
 _POINTER_INTO = re.compile(
     r"=\s*(?:[\w:]+_(?:cast|span)\s*(?:<[^;]*?>)?[({]|\([\w\s:*]+\))?\s*(\w+)(?:\.(?:data|get)|->|\})"
 )
@@ -110,5 +112,8 @@ def is_lasting(source: CppSource, function: Function, buffer: str, before: int) 
     name = re.split(r"\.|->", buffer)[0]
     local = local_named(source, function, name, before)
     is_parameter = re.search(rf"\b{name}\b", function.header)
+    member = re.split(r"\.|->", buffer)[-1]
+    if is_parameter and member != name and member in source.cached(_allocated_names):
+        return True  # A field of a context that the file sets up.
     is_declared = re.search(rf"[\w>]\s*[*&]?\s+[*&]?{name}\s*[,:\[]", function.text)
     return "static" in local.type if local else not is_parameter and not is_declared

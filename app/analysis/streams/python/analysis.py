@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from app.analysis.streams.library_detection import is_test_path
 from app.analysis.streams.python.facts import Facts
 from app.analysis.streams.python.order import Order, Pending, Streams
 from app.analysis.streams.python.source import PythonSource
@@ -24,7 +25,8 @@ from app.analysis.streams.python.values import (
 
 _WORK = (*ACCESSES, Action.CALL, Action.ALLOCATE)
 _JUST_STREAM = re.compile(r"(?:cuda?_|torch_)?stream(?:_(?:int|ptr|handle))?")
-_RUNS_ONCE = re.compile(r"_*(?:init|del|exit|close|shutdown|destroy|clean_?up|teardown)_*")
+_SERVES = re.compile(r"[sS]tream\b[^:\n]{0,120}:\s*while (?:True|not)")
+_RUNS_ONCE = re.compile(r"_*(?:init|del|close|shutdown|destroy|clean_?up|teardown)_*")
 
 
 class Use(NamedTuple):
@@ -34,7 +36,8 @@ class Use(NamedTuple):
 
 @lru_cache(maxsize=1)
 def analyse(source: PythonSource) -> "Analysis":
-    return Analysis(source, summarise(source))
+    # Tests and benchmarks race on purpose, or for results that they throw away.
+    return Analysis(source, [] if is_test_path(source.path) else summarise(source))
 
 
 def runs_once(summary: Summary) -> bool:
@@ -81,7 +84,9 @@ class Analysis:
     def outermost_side_work(self) -> Iterator[Use]:
         """Yield the side work of the functions whose callers are in other files."""
         for summary, steps in self.side_work.items():
-            if not summary.has_caller:
+            # A thread that serves requests on its own stream has no caller to keep in order with.
+            is_server = _SERVES.search(self.source.code, *summary.node.byte_range)
+            if not summary.has_caller and not is_server:
                 yield from (Use(summary, step) for step in steps)
 
     def host_copies(self, action: Action) -> Iterator[Use]:
@@ -123,18 +128,18 @@ class Analysis:
         items = (item for slot in slots for item in slot.stored)
         return sources.union(tensors, values_in(*sources, *items), [value.whole])
 
-    def first_unguarded(self, copy: Use, uses: list[Use]) -> Step | None:
+    def first_unguarded(self, copy: Use, uses: list[Use], waiter: Value = HOST) -> Step | None:
         """Find the first of some later calls' uses of a buffer that can overtake its copy."""
         summary, step = copy
         if summary.has_caller or not step.is_always_async or not uses:
             return None
-        pending = self.order[summary].left_at_end(step, HOST)
+        pending = self.order[summary].left_at_end(step, waiter)
         if not pending or self.is_awaited_elsewhere(
-            copy, pending, HOST, {use.summary for use in uses}
+            copy, pending, waiter, {use.summary for use in uses}
         ):
             return None
         for user, use in sorted(uses, key=lambda use: use.summary is not summary):
-            if not runs_once(user) and not self.order[user].waits_first(use, pending, HOST):
+            if not runs_once(user) and not self.order[user].waits_first(use, pending, waiter):
                 return use
         return None
 
@@ -183,6 +188,26 @@ class Analysis:
             if not (use.summary.has_caller and use.summary.name.startswith("_"))
         ]
 
+    def forgotten_records(self) -> Iterator[Use]:
+        """Yield the records of events that no code, in this file or another, can wait for."""
+        for use in self.all_steps(Action.RECORD):
+            if not use.summary.has_caller and self._is_only_recorded(use):
+                yield use
+
+    def _is_only_recorded(self, record: Use) -> bool:
+        """Whether every mention of an event's private name makes it or records it."""
+        summary, event = record.summary, record.step.value.whole
+        if event.is_lasting and str(event.key).startswith("_"):
+            name, code = str(event.key), self.source.code
+        elif event.origin is Origin.MADE and not summary.lets_out(event):
+            name, code = event.name, self.source.code[slice(*summary.node.byte_range)]
+            if "nonlocal" in code or record.step.at not in range(*summary.node.byte_range):
+                return False
+        else:
+            return False
+        other_use = rf"\b{re.escape(name)}\b(?!(?:\[.*?\])?(?:\s*(?::|=(?!=))|\.record\(| is ))"
+        return name.isidentifier() and not re.search(other_use, code)
+
     def is_private(self, stream: Value) -> bool:
         """Whether a function makes a stream and lets nobody else have it."""
         return stream.origin is Origin.MADE and stream not in self._escaping
@@ -198,12 +223,14 @@ class Analysis:
 
     def hands_over(self, work: Use, pending: Pending) -> bool:
         """Whether a function's caller gets the stream, or an event, to wait for its work."""
-        summary, stream = work.summary, work.step.stream
-        if stream.is_callers and not self.order[summary].is_forked(work.step):
-            return True
-        if any(step.action is Action.RETURN for step in summary.on(stream)):
-            return True
-        return any(
+        summary = work.summary
+        return self.hands_over_stream(work) or any(
             event.is_callers or event.root is summary.owner or summary.lets_out(event)
             for event in pending.events
         )
+
+    def hands_over_stream(self, work: Use) -> bool:
+        summary, stream = work.summary, work.step.stream
+        if stream.is_callers and not self.order[summary].is_forked(work.step):
+            return True
+        return any(step.action is Action.RETURN for step in summary.on(stream))

@@ -1,5 +1,7 @@
 """The conditions under which a piece of code runs."""
 
+from functools import reduce
+from operator import and_
 from typing import NamedTuple
 
 
@@ -26,6 +28,13 @@ class Condition(NamedTuple):
     def skipped(self) -> "Condition":
         """The condition that the innermost branch of this one is not taken."""
         return Condition(false=1 << self.true.bit_length() >> 1)
+
+
+def shared_by(conditions: list[Condition]) -> Condition:
+    """Return what holds whichever of some conditions does."""
+    if not conditions:
+        return ALWAYS
+    return Condition(*(reduce(and_, bits) for bits in zip(*conditions, strict=True)))
 
 
 class Test(NamedTuple):

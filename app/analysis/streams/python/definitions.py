@@ -97,9 +97,10 @@ class Definitions:
         return Function(node, name, code, decorators, owner, queues, waits)
 
     def queues(self, code: str) -> bool:
-        """Whether code can start a race, or calls a function that may copy a pinned buffer."""
-        called = _CALLED.findall(code) if self._triggers.has_pinned else ()
-        return self._triggers.queues(code) or not self._queueing_names.isdisjoint(called)
+        """Whether code can start a race, or calls a function that can."""
+        return self._triggers.queues(code) or not self._queueing_names.isdisjoint(
+            _CALLED.findall(code)
+        )
 
     def callers(self, callee: Function) -> list[Function]:
         name = callee.owner.name if callee.owner and callee.name == "__init__" else callee.name

@@ -94,7 +94,9 @@ def result_of(state: State, follow: Follow, call: Call, function: Value) -> Valu
     if not receiver and name in definitions.classes:
         made = _instance(state, follow, call, definitions.classes[name])
         return made or unknown_call(state, call, function)
-    own = _own_method(state, receiver, name) if receiver else definitions.top_level.get(name)
+    # A function of the module keeps its name when it is passed around.
+    passed = str(function.key) if function.parent is state.file.module else name
+    own = _own_method(state, receiver, name) if receiver else definitions.top_level.get(passed)
     closure = function.closure or (Closure(own, None) if own else None)
     is_wrapper = closure and (
         api.ENTERS_STREAM.fullmatch(name) or api.CURRENT_STREAM.fullmatch(name)

@@ -187,6 +187,9 @@ class Evaluator:
         operator = self._state.text(node.child_by_field_name("operator"))
         if handle := next((value for value in operands if value.is_handle), None):
             return handle
+        if operator == "%" and self._state.loops and operands[0].kind not in TENSORS:
+            # A ring comes round to the same slot again.
+            return self._state.slots.setdefault(node, Value(Kind.PLAIN))
         if any(operand.kind in CONTAINERS for operand in operands):
             return container([element for operand in operands for element in operand.elements[:16]])
         if all(operand.kind is Kind.PLAIN for operand in operands):

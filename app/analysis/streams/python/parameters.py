@@ -53,7 +53,7 @@ def annotated_kind(annotation: str) -> Kind:
         r"(?i)(?:list|dict|set|sequence)\[(?!.*(?:tensor|param|any|stream|event))", annotation
     ):
         return Kind.CONTAINER
-    if re.match(r"(?:Optional\[)?(?:np|numpy)\.ndarray", annotation):
+    if re.match(r"(?:Optional\[)?(?:(?:np|numpy)\.ndarray|(?:[\w.]+\.)?NDArray)", annotation):
         return Kind.HOST
     found = re.match(
         r"(?:Optional\[)?(?:torch|cp|cupy)\.(?:\w+\.)?(Stream|Event|ndarray)\b", annotation

@@ -68,6 +68,9 @@ def builtin_call(state: State, call: Call) -> Value | None:
     if name in api.HOST_WRITERS:
         state.emit(Action.WRITE, call.first, call.node)
         return Value(Kind.PLAIN)
+    if name == "register_buffer" and call.receiver and call.first.constant:
+        state.store(call.receiver.member(call.first.constant.strip("'\"")), call.second, call.node)
+        return NONE
     if call.receiver:
         return _container_method(state, call, call.receiver)
     if name in api.HOST_READERS:

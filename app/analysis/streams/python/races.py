@@ -11,10 +11,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from app.analysis.streams.python import api
-from app.analysis.streams.python.analysis import Analysis, Use
+from app.analysis.streams.python.analysis import Analysis, Use, runs_once
 from app.analysis.streams.python.source import text_of
 from app.analysis.streams.python.steps import ACCESSES, Action, Step, Summary
-from app.analysis.streams.python.values import CURRENT, Kind, Origin, Value
+from app.analysis.streams.python.values import CURRENT, Kind, Origin, Value, values_in
 
 MAX_EARLIER_USES = 16
 
@@ -51,8 +51,13 @@ def _is_race(analysis: Analysis, race: Race) -> bool:
     if not writes or first.stream is second.stream or not first.value.overlaps(second.value):
         return False
     outer = first.value if second.value.is_within(first.value) else second.value
-    if first.value is not second.value and not analysis.facts.may_be_on_device(outer):
+    is_bound = first.is_raw or second.is_raw  # An engine may be given every tensor of a table.
+    if first.value is not second.value and not (is_bound or analysis.facts.may_be_on_device(outer)):
         return False  # One step is on a list, and the other on a tensor in it.
+    if _is_warm_up(race):
+        return False
+    if first.node == second.node and first.stream is not CURRENT is not second.stream:
+        return False  # Two calls of one helper, which may name one stream in two ways.
     if first.stream is CURRENT:
         is_evident = is_evident_input(analysis, Use(summary, second), first.is_presumed)
     else:
@@ -60,20 +65,27 @@ def _is_race(analysis: Analysis, race: Race) -> bool:
     return is_evident and not analysis.order[summary].is_before(first, second)
 
 
+def _is_warm_up(race: Race) -> bool:
+    """Whether set-up code launches work on a dummy tensor, for the launch's own sake."""
+    summary, tensor = race.summary, race.first.value.whole
+    is_dummy = runs_once(summary) and tensor.origin is Origin.MADE and not summary.lets_out(tensor)
+    return is_dummy and race.second.is_raw
+
+
 def is_evident_input(analysis: Analysis, use: Use, is_presumed: bool) -> bool:
     """Whether a side stream's step is sure enough to need the current stream's earlier work."""
     order, step = analysis.order[use.summary], use.step
     if analysis.facts.is_on_host(step.value) or may_upload(analysis, use):
         return False
-    if not is_presumed and _is_tensor(analysis, step.value):
+    if not is_presumed and _is_tensor(analysis, step):
         return True
     if order.is_forked(step):
         return False
     if step.is_raw:
-        return order.is_joined(step) and _is_tensor(analysis, step.value)
+        return order.is_joined(step) and _is_tensor(analysis, step)
     # A function that is not followed may hand out a free buffer, which a copy then fills.
     is_filled = step.action is Action.WRITE and step.other is not None
-    is_tensor = _is_tensor(analysis, step.value)
+    is_tensor = _is_tensor(analysis, step)
     is_recorded = (analysis.facts.is_made(step.stream) or not step.value.is_callers) and any(
         record.other is step.stream and record.action is Action.RECORD_STREAM
         for record in use.summary.on(step.value)
@@ -86,27 +98,21 @@ def is_evident_result(analysis: Analysis, work: Use, is_presumed: bool) -> bool:
     order, step = analysis.order[work.summary], work.step
     if analysis.facts.is_on_host(step.value):
         return False
-    if not is_presumed and _is_tensor(analysis, step.value):
+    if not is_presumed and _is_tensor(analysis, step):
         return True
     is_managed = order.is_forked(step) or analysis.is_private(step.stream)
-    if not is_managed or order.is_joined(step) or not _may_be_tensor(analysis, step):
-        return False
-    pending = order.left_at_end(step, CURRENT)
-    return not is_presumed or bool(
-        pending
-        and not analysis.hands_over(work, pending)
-        and not analysis.is_awaited_elsewhere(work, pending, CURRENT)
-    )
+    return is_managed and not order.is_joined(step) and _may_be_tensor(analysis, step)
 
 
-def _is_tensor(analysis: Analysis, value: Value) -> bool:
-    return analysis.facts.may_be_on_device(value) or analysis.facts.may_be_on_device(value.whole)
+def _is_tensor(analysis: Analysis, step: Step) -> bool:
+    items = values_in(*analysis.facts.sources(step.value)) if step.is_raw else ()
+    return any(map(analysis.facts.may_be_on_device, (step.value, step.value.whole, *items)))
 
 
 def _may_be_tensor(analysis: Analysis, step: Step) -> bool:
     value = step.value
     is_result = value.whole.origin is Origin.RETURNED and step.action is Action.WRITE
-    return _is_tensor(analysis, value) or (is_result and analysis.facts.kind(value) is Kind.UNKNOWN)
+    return _is_tensor(analysis, step) or (is_result and analysis.facts.kind(value) is Kind.UNKNOWN)
 
 
 def may_upload(analysis: Analysis, use: Use) -> bool:

@@ -26,7 +26,7 @@ from app.analysis.streams.python.values import (
 )
 
 _DIRECTION = re.compile(r"(?i)(h|d|host|device)to(h|d|host|device)")
-_QUEUES_NOTHING = re.compile(r"[sS]tream|^_*[A-Z]|^[gs]et_|partial|append|compile")
+_QUEUES_NOTHING = re.compile(r"[sS]tream|^_*[A-Z]|^[gs]et_|partial|append|compile$")
 
 
 def raw_call(state: State, call: Call, function: Value) -> Value | None:
@@ -85,7 +85,8 @@ def _queue(state: State, call: Call, given: list[Value]) -> None:
         given[0].learn(Kind.DEVICE)
         state.emit(Action.WRITE, given[0], call.node, is_raw=True)
     else:
-        bound = [bound_to(receiver)] if api.RUNS_ENGINE.fullmatch(name) else []
+        contexts = Facts().sources(receiver) if api.RUNS_ENGINE.fullmatch(name) else ()
+        bound = map(bound_to, sorted(contexts, key=lambda context: context is not receiver))
         _launch(state, call, container([*given, *bound]))
 
 
@@ -111,7 +112,8 @@ def _launch(state: State, call: Call, buffers: Value) -> None:
         for buffer in _buffers_behind(state, part):
             state.add(Action.READ, buffer, stream, node, None, condition, is_raw=True)
             writer = state.written.get(buffer.whole)
-            if Facts().is_made(part) and (not writer or "zeros" in state.text(writer)):
+            is_unfilled = not writer or "zeros" in state.text(writer) or buffer is part.table
+            if Facts().is_made(part) and is_unfilled:
                 flags = {"is_raw": True, "is_presumed": True}
                 state.add(Action.WRITE, buffer, stream, node, None, condition, **flags)
 
@@ -121,6 +123,8 @@ def _buffers_behind(state: State, bound: Value) -> list[Value]:
     if bound.parent and isinstance(bound.key, Index) and isinstance(bound.key.at, Turn):
         items = (item for key, item in bound.parent.members.items() if isinstance(key, Index))
         return list(items)[-MAX_PARTS:]
+    if bound.table and bound not in state.bindings.values():
+        return [bound.table]
     table = (state.load(item) for key, item in bound.members.items() if isinstance(key, Index))
     addresses = [entry for entry in table if entry.kind is Kind.HANDLE]
     return values_in(*addresses) or [state.load(bound.home or bound)]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from app.analysis.streams.python.conditions import ALWAYS, NEVER, Condition, Test
+from app.analysis.streams.python.conditions import ALWAYS, NEVER, Condition, Test, shared_by
 from app.analysis.streams.python.definitions import Definitions, Function
 from app.analysis.streams.python.source import PythonSource
 from app.analysis.streams.python.steps import Action, Step, Summary
@@ -15,6 +15,7 @@ from app.analysis.streams.python.values import (
     CURRENT,
     NEW,
     NONE,
+    ON_HOST,
     TENSORS,
     Index,
     Kind,
@@ -65,11 +66,13 @@ class State:
         self.bindings: dict[Hashable, Value] = {}  # by frame and name, or by attribute or item
         self.closures: list[Closure] = []
         self.flags: dict[Value, Test] = {}  # variables that hold the answer to a test
+        self.slots: dict[Node, Value] = {}  # the results of `%` in loops
         self.stream = CURRENT
         self.block: Node | None = None
         self.capture: Node | None = None  # where the capture of a graph began
         self.tests: list[Node | None] = []  # of the `if` statements around this point
         self.written: dict[Value, Node] = {}  # each whole buffer's last writer
+        self.in_flight: set[Value] = set()  # buffers that a download or a side stream has written
         self.branch = ALWAYS  # from the `if` statements around this point
         self.not_left = ALWAYS  # from the earlier branches that left the function or the loop
         self.depth = 0
@@ -124,6 +127,10 @@ class State:
         place.stored += (value,)
         if isinstance(place.key, str) and value is not NONE:
             _note_alias(place, value)
+        elif value.origin in NEW and (table := place.whole.home or place.whole).is_lasting:
+            value.table = table
+        if place.key == "data" and place.parent:
+            self.emit(Action.DROP, place.parent, node, place)  # The tensor lets go of its memory.
         # A stream or an event keeps its attribute's identity, by which other methods know it.
         is_new = value.origin is Origin.MADE and value.name == place.name
         if is_new and value.kind in (Kind.STREAM, Kind.EVENT):
@@ -160,6 +167,10 @@ class State:
             steps, block = self.summary.steps, self.block or node
             if action is Action.WRITE:
                 self.written[value.whole] = node
+                if stream not in (CURRENT, ANY) or (
+                    flags.get("is_async") and value.kind in ON_HOST
+                ):
+                    self.in_flight.add(value.whole)
             steps.append(
                 Step(action, value, stream, condition, node, block, len(steps), other, **flags)
             )
@@ -177,12 +188,11 @@ class State:
         if value.constant in ("None", "False", "True"):
             return Test(ALWAYS, NEVER) if value.constant == "True" else Test(NEVER, ALWAYS)
         yes, no = self.flags.get(value) or self.test_of(value)
+        true, false = list[Condition](), list[Condition]()
         for condition, option in choices(value) if value.options else ():
-            if option.constant in ("None", "False"):
-                yes &= condition.skipped
-            else:
-                no &= condition.skipped
-        return Test(yes, no)
+            (false if option.constant in ("None", "False") else true).append(condition)
+        no &= true[0].skipped if len(true) == 1 else ALWAYS
+        return Test(yes & shared_by(true), no & shared_by(false))
 
     def presence_of(self, value: Value) -> Test:
         """Return the test of whether a value is not None."""
@@ -234,6 +244,8 @@ def _note_alias(place: Value, value: Value) -> None:
     tensor, place.alias = value.whole, None
     if value.instance_of and place.is_lasting and place.stored.count(NONE) == len(place.stored) - 1:
         place.alias, value.origin = value, Origin.LASTING
+    elif value.kind is Kind.CONTAINER:
+        value.home = value.home or place
     elif tensor.origin is Origin.MADE and tensor.kind in TENSORS:
         if tensor.home and tensor.home is not place:
             is_whole = value is tensor

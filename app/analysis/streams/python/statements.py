@@ -16,19 +16,22 @@ from app.analysis.streams.python.definitions import Function
 from app.analysis.streams.python.expressions import MAX_DEPTH, Evaluator, children
 from app.analysis.streams.python.facts import Facts, kind_of
 from app.analysis.streams.python.parameters import annotated_kind, bind_parameters
-from app.analysis.streams.python.python_calls import element_of
+from app.analysis.streams.python.python_calls import add_item, element_of
 from app.analysis.streams.python.state import Closure, Frame, State
 from app.analysis.streams.python.steps import Action
 from app.analysis.streams.python.stream_calls import is_stream, stream_of
 from app.analysis.streams.python.values import (
     ANY,
+    CONTAINERS,
     CURRENT,
     NONE,
+    Index,
     Kind,
     Option,
     Value,
     container,
     one_of,
+    values_in,
 )
 from app.model.errors import BadInput
 
@@ -57,7 +60,7 @@ class Interpreter:
 
     def _follow(self, closure: Closure, call: Call | None, receiver: Value | None) -> Value | None:
         state, function = self._state, closure.function
-        if not self._will_follow(function):
+        if not self._will_follow(function, call):
             if function.waits and call:
                 state.may_wait(call.node)
             return None
@@ -74,18 +77,23 @@ class Interpreter:
         state.branch, state.not_left = outer
         result = one_of(frame.results)
         result.learn(annotated_kind(state.text(function.node.child_by_field_name("return_type"))))
+        if "cache" in function.decorators and call:
+            state.store(kept := state.file.module.member(f"{function.name}()"), result, call.node)
+            return kept
         return result
 
-    def _will_follow(self, function: Function) -> bool:
+    def _will_follow(self, function: Function, call: Call | None) -> bool:
         state = self._state
         matters = function.queues or function.waits or function.is_small or function.prepares
+        if call and state.in_flight and not matters:
+            matters = any(part.whole in state.in_flight for part in values_in(*call.given))
         is_running = any(
             frame.function and frame.function.node == function.node for frame in state.frames
         )
         return bool(
             (matters or state.stream is not CURRENT or state.capture)
             and not is_running
-            and not _DEFERRED.search(function.decorators)
+            and (function.prepares or not _DEFERRED.search(function.decorators))
             and "yield" not in function.code
             and len(state.frames) <= MAX_CALL_DEPTH
             and len(state.summary.steps) < MAX_FOLLOWED_STEPS
@@ -122,14 +130,17 @@ class Interpreter:
             if child.type == "assignment":
                 self._assignment(child)
             elif child.type == "augmented_assignment":
-                target = self._evaluator.field(child, "left")
-                self._state.emit(Action.READ, self._evaluator.field(child, "right"), child)
-                self._update(child, target)
+                self._update(child)
             elif child.type != "string":
                 self._evaluator.value(child)
 
-    def _update(self, node: Node, target: Value) -> None:
-        """Run `+=`, which writes a tensor in place and replaces a number."""
+    def _update(self, node: Node) -> None:
+        """Run `+=`, which writes a tensor in place, extends a list and replaces a number."""
+        target, operand = (self._evaluator.field(node, side) for side in ("left", "right"))
+        if target.kind in CONTAINERS or operand.kind in CONTAINERS:
+            add_item(self._state, target.member(Index(object())), operand, node)
+            return
+        self._state.emit(Action.READ, operand, node)
         self._state.emit(Action.WRITE, target, node)
         left = node.child_by_field_name("left")
         if left and left.type != "subscript" and kind_of(target) in (Kind.PLAIN, Kind.UNKNOWN):
@@ -230,6 +241,8 @@ class Interpreter:
             if stream is not state.stream:
                 state.branch &= condition & state.test_of(stream).yes
                 state.stream, state.block = stream, statement
+        elif state.block == statement and "graph" not in text:
+            pass  # Beside a stream, a context passes that stream on to another library.
         elif (
             _MAY_SWITCH.search(text.partition('"')[0]) or callee in state.file.definitions.switching
         ):

@@ -41,6 +41,9 @@ def stream_of(state: State, value: Value) -> Option:
     others = {option.value: option for option in options if option.value is not state.stream}
     if len(others) > 1:
         others.pop(CURRENT, None)
+    if any(stream.origin is Origin.ARGUMENT for stream in others):
+        # The caller may choose the stream, and so has to order it.
+        return next(option for option in others.values() if option.value.origin is Origin.ARGUMENT)
     if len(others) > 1:
         lasting = [option for option in others.values() if option.value.parent]
         # A stream that is made on first use is known by its attribute.

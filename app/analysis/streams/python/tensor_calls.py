@@ -52,6 +52,13 @@ def library_call(state: State, call: Call) -> Value | None:
     """Model a function of PyTorch, CuPy or NumPy, or return None for any other."""
     if call.name in api.PINNED_MAKERS:
         return Value(Kind.PINNED, Origin.MADE)
+    if call.callee == "from_dlpack" and values_in(call.first):
+        return call.first
+    if call.callee == "torch.device" and call.first.constant:
+        return call.first
+    if call.name == "_foreach_copy_":
+        _copy_as_asked(state, call, call.first, call.second)
+        return call.first
     on_host = bool(api.HOST_LIBRARY.fullmatch(call.callee))
     if not on_host and not api.LIBRARY.fullmatch(call.callee):
         return None
@@ -126,7 +133,9 @@ def tensor_method(state: State, call: Call, tensor: Value) -> Value | None:
         return _download_array(state, call, tensor)
     result = _method_without_work(state, call, tensor) or _method_with_work(state, call, tensor)
     if result and name not in api.COMMON_METHODS:
-        tensor.learn(Kind.HOST if name == "numpy" else Kind.TENSOR)
+        # Code that asks where a tensor is has a branch for each place.
+        is_host = name == "numpy" and not (state.tests and "is_cuda" in state.text(state.tests[-1]))
+        tensor.learn(Kind.HOST if is_host else Kind.TENSOR)
     return result
 
 
@@ -157,6 +166,9 @@ def _method_with_work(state: State, call: Call, tensor: Value) -> Value | None:
         return tensor
     if name.startswith("new_") and api.FACTORY.fullmatch(name):
         return _allocate(state, call, tensor)
+    if name == "fill" and kind_of(tensor) in ON_HOST:
+        state.emit(Action.WRITE, tensor, node)
+        return NONE
     if name.endswith("_") and not name.startswith("_"):
         compute(state, node, call.operands)
         state.emit(Action.READ, NONE if name in ("zero_", "fill_") else tensor, node)
@@ -181,7 +193,8 @@ def _is_tensor(call: Call, receiver: Value) -> bool:
 
 def _moved(state: State, call: Call, tensor: Value) -> Value:
     place = call.text("device") or call.text(0) if call.name == "to" else call.name
-    if "cpu" in f"{place}{call.first.constant}".lower():
+    devices = call.first.stored or (call.first,)
+    if "cpu" in place.lower() or all("cpu" in str(device.constant) for device in devices):
         return _transfer(state, call, tensor, Kind.HOST)
     if not place or _DTYPE.search(place):
         tensor.learn(Kind.TENSOR)
@@ -208,7 +221,8 @@ def _transfer(state: State, call: Call, source: Value, kind: Kind) -> Value:
 
 def _copy_as_asked(state: State, call: Call, target: Value, source: Value) -> None:
     """Copy, asynchronously under the condition that the call's flag gives."""
-    positional = call.second if call.name == "copy_" and call.arguments[1:] else NONE
+    last = call.arguments[-1] if call.arguments[1:] else NONE
+    positional = last if call.name == "copy_" or last.constant == "True" else NONE
     test = state.truth_of(call.keywords.get("non_blocking", positional))
     if "blocking" in call.keywords:
         test = state.truth_of(call.keywords["blocking"]).negated

@@ -22,8 +22,13 @@ _has_second_stream = _any_of(
 _has_raw_api = _any_of("emcpy", "emset", "execute_async", "copy_(?:to|from)_host", "cupyx")
 _has_raw_work = _any_of(r"Async\b", r"_async(?:_v\d)?\(", "copy_to_host", r"\.set\(")
 _has_capture = _any_of("BeginCapture", "begin_capture", "capture_begin", r"cuda\.graph\(")
-_has_async_copy = _any_of("blocking ?= ?(?!None)")
-_has_download = _any_of(r"cpu[^(]{0,80}blocking", "blocking=False")
+_has_async_copy = _any_of("blocking ?= ?(?!None)", r"\.(?:to|copy_)\([^=\n]{0,80}, True\)")
+_has_download = _any_of(
+    r"cpu[^(]{0,80}(?:blocking|True)",
+    r"CPU[^(]{0,80}blocking",
+    r"offload_device, ",
+    "blocking=False",
+)
 _has_host_buffer = _any_of("cpu", "host", "pin", "numpy")
 has_wait = _any_of("ynchronize", r"\.wait(?:_stream|_event)?\(", r"\.query\(")
 _KEPT_STREAM = re.compile(r"(\w+) = [\w.]+(?:[sS]tream\(|\.cuda_stream$)", re.MULTILINE)
@@ -33,7 +38,7 @@ class Triggers:
     """Tells from its words alone whether a piece of a file can start a race."""
 
     def __init__(self, text: str) -> None:
-        self.has_pinned = "pin_memory" in text or "pinned" in text
+        self._has_pinned = "pin_memory" in text or "pinned" in text
         self._has_raw_api = _has_raw_api(text)
         # An attribute can hold a stream, or its handle, under any name.
         lines = (line for line in text.splitlines() if "tream" in line and "self." in line)
@@ -54,4 +59,4 @@ class Triggers:
         if not _has_async_copy(code):
             return False
         is_into_host = ".copy_(" in code and _has_host_buffer(code)
-        return self.has_pinned or is_into_host or _has_download(code)
+        return self._has_pinned or is_into_host or _has_download(code)

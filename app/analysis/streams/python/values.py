@@ -95,7 +95,8 @@ class Value:
     options: tuple[Option, ...] = ()  # it is one of these, or a handle of it
     elements: "tuple[Value, ...]" = ()
     like: "tuple[Value, ...]" = ()  # it is on the same device as these
-    home: "Value | None" = None  # the first attribute that a new tensor was assigned to
+    home: "Value | None" = None  # the first attribute that a new tensor or list was assigned to
+    table: "Value | None" = None  # the lasting container that a new tensor was put in
     alias: "Value | None" = None  # what every function finds in this attribute
     constant: str | None = None
     closure: "Closure | None" = None

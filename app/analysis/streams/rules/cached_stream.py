@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from app.analysis.streams.cpp.source import CppSource
 from app.analysis.streams.cpp.streams import current_stream_calls
+from app.analysis.streams.library_detection import is_test_path
 from app.analysis.streams.python.source import PythonSource, Scope, ancestors, text_of
 from app.analysis.streams.rule import Example, Hit, Rule, quoted
 
@@ -38,6 +39,8 @@ def _is_global(source: CppSource, at: int) -> bool:
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
+    if is_test_path(source.path):
+        return
     for call in source.calls(*_GETTERS, *source.helpers.current):
         if holder := _stored_in(source, call.node):
             yield Hit(call.start, f"{holder} keeps the stream that is current now. {_ADVICE}")

@@ -38,9 +38,14 @@ def _check_input(analysis: Analysis, use: Use) -> Iterator[Hit]:
     tensor, order = step.value.whole, analysis.order[summary]
     if may_upload(analysis, use) or _may_be_recorded(analysis, tensor):
         return
-    first, release = summary.on(tensor)[0], _release(use)
+    first, release = summary.on(tensor)[0], _release(analysis, use)
     is_local = tensor.origin is not Origin.ARGUMENT and not tensor.parent
-    if is_local and not (first.stream is CURRENT and first.action is not Action.READ):
+    is_weight = release and release.other and release.other.key == "data"
+    if (
+        is_local
+        and not is_weight
+        and not (first.stream is CURRENT and first.action is not Action.READ)
+    ):
         return
     if release:
         is_safe = order.is_before(step, release, CURRENT)
@@ -55,17 +60,32 @@ def _check_input(analysis: Analysis, use: Use) -> Iterator[Hit]:
         yield Hit(step.block.start_byte, f"{problem} {advice}", other_end=end, cause=use.summary)
 
 
-def _release(use: Use) -> Step | None:
+def _release(analysis: Analysis, use: Use) -> Step | None:
     """Find where a function frees a tensor, or lets go of the reference that owns it."""
     summary, step = use
     tensor = step.value.whole
     is_owned = not tensor.parent and tensor.origin is not Origin.ARGUMENT
     for later in summary.after(step):
         is_cleared = tensor.key == "grad" and text_of(later.node).endswith("None")
-        is_last = is_cleared or (is_owned and not summary.lets_out(tensor))
+        is_evicted = (
+            later.other is not None and later.other.key == "data" and _evicts(analysis, use)
+        )
+        is_last = is_cleared or is_evicted or (is_owned and not summary.lets_out(tensor))
         if later.action is Action.FREE or (later.action is Action.DROP and is_last):
             return later
     return None
+
+
+def _evicts(analysis: Analysis, use: Use) -> bool:
+    """Whether a step downloads a tensor, on a stream that cannot have allocated it."""
+    return _is_download(analysis, use.step) and not any(
+        made.stream is use.step.stream and not analysis.facts.is_on_host(made.value)
+        for _, made in analysis.all_steps(Action.ALLOCATE)
+    )
+
+
+def _is_download(analysis: Analysis, step: Step) -> bool:
+    return step.is_always_async and analysis.facts.is_on_host(step.other)
 
 
 def _is_neglected_argument(analysis: Analysis, use: Use) -> bool:
@@ -73,7 +93,16 @@ def _is_neglected_argument(analysis: Analysis, use: Use) -> bool:
     summary, step = use
     if step.value.origin is not Origin.ARGUMENT or step.is_presumed or step.stream.is_callers:
         return False
-    is_awaited = any(wait.value is step.stream for _, wait in analysis.all_steps(Action.WAIT))
+    is_marked = any(record.stream is step.stream for record in summary.of(Action.RECORD))
+    if step.other and _is_download(analysis, step) and not is_marked:
+        # The caller gets the copy in the tensor's place, and so will drop the tensor.
+        return any(later.action is Action.RETURN for later in summary.on(step.other)) or not any(
+            wait.stream in (CURRENT, HOST) for _, wait in analysis.all_steps(Action.WAIT)
+        )
+    is_awaited = any(
+        wait.stream in (CURRENT, HOST) and not wait.is_presumed and wait.value is not CURRENT
+        for _, wait in analysis.all_steps(Action.WAIT)
+    )
     return not (is_awaited or summary.of(Action.RECORD) or "record_stream" in analysis.source.text)
 
 
@@ -84,7 +113,7 @@ def _check_result(analysis: Analysis, made: Use) -> Iterator[Hit]:
         return
     if _may_be_recorded(analysis, step.value):
         return
-    if use := _local_use(analysis, made) or _later_use(analysis, made):
+    if use := _local_use(analysis, made) or _later_use(analysis, made) or _swap(analysis, made):
         name, stream = quoted(step.value.name or text_of(step.node)), quoted(step.stream.name)
         problem = f"{name} is made on {stream}, which can reuse its memory too early."
         advice = "Call `record_stream` with the stream that reads it."
@@ -99,8 +128,11 @@ def _is_reused(analysis: Analysis, made: Use) -> bool:
         same_line = [other for other in summary.of(step.action) if other.node == step.node]
         return sum(other.stream is step.stream for other in same_line) > 1
     waits = (*analysis.all_steps(Action.WAIT), *analysis.all_steps(Action.RECORD))
-    return analysis.facts.is_made(step.stream) or any(
-        step.stream in (wait.stream, wait.value) and wait.stream is not HOST for _, wait in waits
+    is_made, same = analysis.facts.is_made(step.stream), analysis.facts.may_share
+    return any(
+        (same(step.stream, wait.stream) or same(step.stream, wait.value))
+        and (is_made or wait.stream is not HOST)
+        for _, wait in waits
     )
 
 
@@ -139,6 +171,18 @@ def _later_use(analysis: Analysis, made: Use) -> Step | None:
         if is_foreign and is_exposed and analysis.order[user].left_at_end(use, step.stream):
             return use
     return None
+
+
+def _swap(analysis: Analysis, made: Use) -> Step | None:
+    """Find where a tensor becomes a weight, in a file that swaps weights and never holds back."""
+    summary, step = made
+    places = (use for use in summary.after(step) if use.action is Action.KEEP and use.other)
+    swap = next((use for use in places if use.other and use.other.key == "data"), None)
+    code = analysis.source.code
+    if not swap or code.count(".data = ") < 2 or "record_stream" in code:
+        return None
+    is_held_back = any(wait.stream is not CURRENT for _, wait in analysis.all_steps(Action.WAIT))
+    return None if is_held_back else swap
 
 
 def _is_foreign(analysis: Analysis, use: Step, made: Step) -> bool:

@@ -8,6 +8,7 @@ from tree_sitter import Node
 from app.analysis.streams.cpp.api import DEFAULT_STREAM
 from app.analysis.streams.cpp.source import CppSource
 from app.analysis.streams.cpp.streams import stream_variables
+from app.analysis.streams.library_detection import is_program_path
 from app.analysis.streams.python.source import PythonCall, PythonSource, Scope, text_of
 from app.analysis.streams.rule import Example, Hit, Replacement, Rule
 
@@ -39,6 +40,8 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
+    if is_program_path(source.path):
+        return  # A program knows that it never leaves the default stream.
     for call in source.calls("default_stream", *source.helpers.default):
         scope = source.scope_of(call.node)
         if "default" in scope.name or not _orders_work(source, scope, call.node):
@@ -73,6 +76,8 @@ def _orders_work(source: PythonSource, scope: Scope, stream: Node) -> bool:
     if any(
         name in context for searched in scopes for context in searched.contexts for name in names
     ):
+        return False
+    if any(call.name == "set_stream" and call.first in names for call in scope.calls):
         return False
     is_named_current = any(re.match(r"(?:self\.)?_?cur", name) for name in names[1:])
     return (

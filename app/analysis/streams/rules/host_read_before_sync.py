@@ -18,7 +18,7 @@ from app.analysis.streams.python import api
 from app.analysis.streams.python.analysis import Analysis, Use, analyse, runs_once
 from app.analysis.streams.python.source import PythonSource, text_of
 from app.analysis.streams.python.steps import Action, Step
-from app.analysis.streams.python.values import HOST, Kind, Origin
+from app.analysis.streams.python.values import CURRENT, HOST, MAY_BE_ON_DEVICE, Kind, Origin
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
 
 MAX_MENTIONS = 100
@@ -27,6 +27,7 @@ _NO_DATA = re.compile(
     r"\s*(?:\.|->)\s*(?:size|extents?|empty|capacity|resize|reserve|view|data|data_handle|get)\b"
     r"|\s*=(?!=)"
 )
+_ACCUMULATES = re.compile(r"(?:\.add_\(|\+=).*(?:int|long|any\()|\.\w+_or_\(|\|=")
 _DECLARES = re.compile(r"(?:auto|[\w>]\s*[*&])\s*$")
 _HOST_CALL = re.compile(r"std::\w+\s*\([^;]*$|\b(?:memcpy|f?printf|fwrite|write)\s*\([^;]*$")
 
@@ -83,7 +84,9 @@ def _reads(source: CppSource, copy: Copy, use: re.Match[str]) -> bool:
     is_whole = (is_container or "vector_async" in copy.call.name) and (
         is_passed or re.search(r"(?:return|[^:]:)\s*$", before)
     )
-    is_element = re.match(r"\s*(?:[\[(]|->|\.(?:at|front|back|begin|accessor)\b)", after)
+    is_element = re.match(
+        r"\s*(?:[\[(]|->|\.(?:at|front|back|begin|accessor|item|sum|max|min)\b)", after
+    )
     is_element = is_element or re.match(r"\.data_ptr<\w+>\(\)\[", after)
     return bool(is_value or is_whole or is_element or re.search(r"[=(,n]\s*\*$", before))
 
@@ -92,6 +95,8 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
     analysis = analyse(source)
     for copy in analysis.host_copies(Action.WRITE):
         summary, step = copy
+        if _mirrors_count(copy):
+            continue
         if read := _read_in_same_call(analysis, copy) or _read_in_other_call(analysis, copy):
             yield _hit(step.at, step.value.name or text_of(step.node), read.at, summary)
 
@@ -101,6 +106,10 @@ def _read_in_same_call(analysis: Analysis, copy: Use) -> Step | None:
     for use in copy.summary.after(copy.step):
         is_read = _is_read(analysis, use) or _is_given_away(analysis, copy, use)
         if is_read and not order.is_before(copy.step, use, HOST):
+            return use
+        # Wherever a blocking copy puts the data, it waits only for its own stream.
+        is_copied = use.action is Action.READ and use.other and not use.is_async
+        if is_copied and use.stream is CURRENT and not order.is_before(copy.step, use):
             return use
     return None
 
@@ -117,7 +126,15 @@ def _read_in_other_call(analysis: Analysis, copy: Use) -> Step | None:
         for use in analysis.later_uses(copy.step.value)
         if _is_read(analysis, use.step) and not analysis.facts.may_be_on_device(use.step.value)
     ]
-    return analysis.first_unguarded(copy, reads)
+    return analysis.first_unguarded(copy, reads) or _upload_on_other_stream(analysis, copy)
+
+
+def _upload_on_other_stream(analysis: Analysis, copy: Use) -> Step | None:
+    """Find where another method sends the buffer back, on a stream that has not waited for it."""
+    for use in analysis.later_uses(copy.step.value) if copy.step.stream is not CURRENT else ():
+        if use.step.action is Action.READ and use.step.is_async and use.summary is not copy.summary:
+            return analysis.first_unguarded(copy, [use], use.step.stream)
+    return None
 
 
 def _is_read(analysis: Analysis, use: Step) -> bool:
@@ -137,7 +154,7 @@ def _is_given_away(analysis: Analysis, copy: Use, use: Step) -> bool:
     pending = order.left_at_end(step, HOST) if step.is_always_async else None
     if use.action is Action.READ and use.is_presumed:
         may_defer = summary.of(Action.RECORD) or summary in analysis.side_work or runs_once(summary)
-        return step.is_always_async and not may_defer and not api.MAY_TRANSFER.search(_callee(use))
+        return step.is_always_async and not may_defer and _is_next_call(copy, use)
     if not pending or pending.events:
         return False
     if use.action is Action.RETURN:
@@ -150,8 +167,28 @@ def _is_given_away(analysis: Analysis, copy: Use, use: Step) -> bool:
     return is_gradient and use.other is not step.other
 
 
-def _callee(call: Step) -> str:
-    return text_of(call.node).partition("(")[0]
+def _is_next_call(copy: Use, call: Step) -> bool:
+    """Whether another file's function gets the data before any other has had a chance to wait."""
+    callee, _, arguments = text_of(call.node).partition("(")
+    if api.MAY_TRANSFER.search(callee) or "data_ptr" in arguments:
+        return False  # It may queue work of its own on the buffer.
+    between = copy.summary.steps[copy.step.index : call.index]
+    return not any(
+        step.is_presumed and step.action is Action.READ and step.node != call.node
+        for step in between
+        if step.value.kind in MAY_BE_ON_DEVICE and step.condition.allows(call.condition)
+    )
+
+
+def _mirrors_count(copy: Use) -> bool:
+    """Whether a copy shows the host a running count, of which a stale value is a valid one."""
+    total = copy.step.other
+    if not total:
+        return False
+    writes = (step for step in copy.summary.on(total) if step.action is Action.WRITE)
+    is_added_to = any(_ACCUMULATES.search(text_of(write.node)) for write in writes)
+    is_kept = total.is_lasting or any(step.action is Action.KEEP for step in copy.summary.on(total))
+    return is_added_to and is_kept
 
 
 RULE = Rule(

@@ -24,7 +24,7 @@ from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
 _ASSIGNS = re.compile(r"\s*[-+*/|]?=(?!=)")
 _WRITE = re.compile(r"\s*(?:\[[^;]*?\]|->\w+)\s*[-+*/|]?=(?!=)")
 # Filling a buffer with the same constant on each call changes nothing.
-_FILL = re.compile(r"\.(?:zero|fill)_\(\d*\)$")
+_FILL = re.compile(r"\.(?:zero_|fill_?)\(\d*\)$")
 _WRITER = re.compile(
     r"\b(?:memcpy|memset|memmove|fill|fill_n|iota|fread|read)\s*\(\s*(?:\([\w\s]+\*\)\s*)?$"
     r"|\bstd::(?:copy|copy_n|transform)\s*\([^;]*,[^;]*,\s*$"
@@ -97,17 +97,24 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
 def _write_in_same_call(analysis: Analysis, copy: Use) -> Step | None:
     order = analysis.order[copy.summary]
     writes = (use for use in copy.summary.after(copy.step) if _is_write(analysis, use))
+    writes = (write for write in writes if not _starts_past(copy.step, write))
     return next((write for write in writes if not order.is_before(copy.step, write, HOST)), None)
 
 
+def _starts_past(copy: Step, write: Step) -> bool:
+    """Whether a copy reads `buffer[:n]`, and a write is to `buffer[n:]`."""
+    ends = re.findall(r"\[0?: ?([^\[\],]+)\]", text_of(copy.node))
+    return any(re.search(rf"\[{re.escape(end)} ?:", text_of(write.node)) for end in ends)
+
+
 def _write_in_next_call(analysis: Analysis, copy: Use) -> Step | None:
-    buffer = copy.step.value
+    buffer, target = copy.step.value, copy.step.other
     if not buffer.is_lasting or _is_one_of_many(buffer):
         return None
     writes = [
         use
         for use in analysis.later_uses(buffer)
-        if use.step.node != copy.step.node
+        if use.step.node != copy.step.node and not (target and use.step.value.overlaps(target))
         if _is_write(analysis, use.step) and not _FILL.search(text_of(use.step.node))
     ]
     return analysis.first_unguarded(copy, writes)
@@ -116,7 +123,8 @@ def _write_in_next_call(analysis: Analysis, copy: Use) -> Step | None:
 def _is_one_of_many(buffer: Value) -> bool:
     """Whether a buffer is a slot of a ring or a row of a table, which the next call may not get."""
     while buffer.parent:
-        is_cached = bool(buffer.stored)
+        is_filled = any(table.elements for table in buffer.parent.stored)
+        is_cached = bool(buffer.stored) and not is_filled
         if isinstance(buffer.key, Index) and isinstance(buffer.key.at, tuple) and not is_cached:
             return True
         buffer = buffer.parent

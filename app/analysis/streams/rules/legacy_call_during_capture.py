@@ -77,7 +77,11 @@ def _calls_or_wrappers(
     direct = [call.function for call in source.calls(pattern) if call.function]
     wrappers = {function.name for function in direct if not unless.search(function.text)}
     calls = source.calls(pattern, also=wrappers)
-    return [call for call in calls if call.function and not call.qualifier.endswith(".")]
+    return [
+        call
+        for call in calls
+        if call.function and (pattern.fullmatch(call.name) or not call.qualifier.endswith("."))
+    ]
 
 
 def _captured_code(begin: CppCall, ends: list[int]) -> range:

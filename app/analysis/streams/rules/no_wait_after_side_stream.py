@@ -17,7 +17,11 @@ from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
 _NEW_STREAM = re.compile(
     r"StreamCreateWith\w+\(\s*&\s*(\w+)\s*,\s*\w*NonBlocking|\b(\w+)\s*=\s*[\w:]*getStreamFromPool\("
 )
-_QUEUES = re.compile(r"(?:<<<[^;]*|(?:Memcpy|Memset)\w*Async\s*\([^;]*),\s*$")
+_STILL_RUNNING = "Its work may still be running when the function returns."
+_QUEUES = re.compile(
+    r"(?:<<<[^;]*|(?:Mem(?:cpy|set)\w*Async|enqueueV2)\s*\([^;]*),\s*$"
+    r"|(?:enqueueV3|StreamGuard\s+\w+)\s*[({]\s*$"
+)
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
@@ -38,7 +42,7 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
 def _throwaway(at: int, end: int, cause: Hashable) -> Hit:
     problem = "Nothing waits for this stream, and nobody else can reach it."
     advice = "Make the caller's stream wait for it afterwards."
-    other_end = OtherEnd(end, "Its work may still be running when the function returns.")
+    other_end = OtherEnd(end, _STILL_RUNNING)
     return Hit(at, f"{problem} {advice}", other_end=other_end, cause=cause)
 
 
@@ -54,6 +58,8 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
         ):
             yield _hit(work.step, use)
     yield from _throwaway_streams(analysis)
+    yield from _unjoined_branches(analysis)
+    yield from _forgotten_events(analysis)
 
 
 def _hit(work: Step, use: Step) -> Hit:
@@ -86,7 +92,8 @@ def _returned(analysis: Analysis, work: Use, pending: Pending) -> Step | None:
     """Find where a result is returned to a caller that has nothing to wait for."""
     returns = (use for use in work.summary.after(work.step) if use.action is Action.RETURN)
     found = next(returns, None)
-    if not found or analysis.hands_over(work, pending):
+    is_prefetch = work.step.stream.is_callers and work.step.other is not None
+    if not found or is_prefetch or analysis.hands_over(work, pending):
         return None
     return found if is_evident_result(analysis, work, is_presumed=False) else None
 
@@ -94,11 +101,14 @@ def _returned(analysis: Analysis, work: Use, pending: Pending) -> Step | None:
 def _used(analysis: Analysis, work: Use, pending: Pending) -> Step | None:
     """Find where another method takes a result out of an attribute, without waiting."""
     facts, step = analysis.facts, work.step
+    if step.stream.is_callers:
+        return None
     for user, use in analysis.later_uses(step.value):
         if user is work.summary or runs_once(user) or use.stream is not CURRENT:
             continue
         is_read = use.action in (Action.READ, Action.FETCH, Action.RETURN)
-        if not is_read or (use.is_presumed and analysis.hands_over(work, pending)):
+        is_update = any(o.node == use.node and o.action is Action.WRITE for o in user.on(use.value))
+        if not is_read or ((use.is_presumed or is_update) and analysis.hands_over(work, pending)):
             continue
         is_tensor = facts.may_be_on_device(step.value) or facts.may_be_on_device(use.value)
         if is_tensor and not analysis.order[user].waits_first(use, pending, CURRENT):
@@ -117,6 +127,44 @@ def _throwaway_streams(analysis: Analysis) -> Iterator[Hit]:
         pending = analysis.order[work.summary].left_at_end(step, CURRENT)
         if pending and not analysis.hands_over(work, pending):
             yield _throwaway(step.block.start_byte, step.at, step.block)
+
+
+def _unjoined_branches(analysis: Analysis) -> Iterator[Hit]:
+    """Report a stream that a function forks beside others, if it joins only the others."""
+    last = {(work.summary, work.step.stream): work for work in analysis.outermost_side_work()}
+    forked = [work for work in last.values() if analysis.order[work.summary].is_forked(work.step)]
+    joined = {work.summary: work.step for work in forked if _is_joined(analysis, work)}
+    for summary, step in forked:
+        sibling, pending = joined.get(summary), analysis.order[summary].left_at_end(step, CURRENT)
+        is_beside = sibling and sibling.block.parent == step.block.parent
+        if sibling and is_beside and pending and not pending.events:
+            stream, other = quoted(step.stream.name), quoted(sibling.stream.name)
+            problem = f"This function waits for {other}, but not for {stream}."
+            end = OtherEnd(summary.end, _STILL_RUNNING)
+            advice = f"Call {quoted(f'current_stream().wait_stream({step.stream.name})')} too."
+            yield Hit(step.block.start_byte, f"{problem} {advice}", other_end=end, cause=step.block)
+
+
+def _is_joined(analysis: Analysis, work: Use) -> bool:
+    return analysis.order[work.summary].is_joined(work.step, (CURRENT,))
+
+
+def _forgotten_events(analysis: Analysis) -> Iterator[Hit]:
+    """Report side work whose end is marked with an event, when nothing waits for either."""
+    for summary, record in analysis.forgotten_records():
+        steps = reversed(analysis.side_work.get(summary, []))
+        before = (step for step in steps if step.index < record.index)
+        work = next((step for step in before if step.stream is record.stream), None)
+        pending = work and analysis.order[summary].left_at_end(work, CURRENT)
+        if not work or not pending or analysis.hands_over_stream(Use(summary, work)):
+            continue
+        is_alone = pending.events <= {record.value.whole, *analysis.facts.sources(record.value)}
+        if is_alone and not analysis.is_awaited_elsewhere(Use(summary, work), pending, CURRENT):
+            event, stream = quoted(record.value.name), quoted(work.stream.name)
+            problem = f"Nothing waits for {event}, nor for {stream}."
+            advice = "Wait for the event before the result is used."
+            end = OtherEnd(work.at, "The work is queued here.")
+            yield Hit(record.at, f"{problem} {advice}", other_end=end, cause=work.block)
 
 
 RULE = Rule(

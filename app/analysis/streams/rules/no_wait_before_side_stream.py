@@ -24,6 +24,15 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
     for use in analysis.outermost_side_work():
         if _needs_callers_work(analysis, use) and not _may_be_ordered(analysis, use):
             yield _hit(use, OtherEnd(use.summary.node.start_byte, _CALLERS_WORK))
+    for summary, record in analysis.forgotten_records():
+        later = (step for step in analysis.side_work.get(summary, ()) if step.index > record.index)
+        step = next((step for step in later if step.condition.allows(record.condition)), None)
+        if (
+            step
+            and record.stream is CURRENT
+            and not analysis.order[summary].is_before(record, step)
+        ):
+            yield _hit(Use(summary, step), OtherEnd(record.at, "Nothing waits for this event."))
 
 
 def _hit(use: Use, origin: OtherEnd) -> Hit:
@@ -92,7 +101,8 @@ def _may_be_ordered(analysis: Analysis, use: Use) -> bool:
         return False
     is_finished_here = order.is_joined(step, (HOST,)) and not order.is_joined(step, (CURRENT,))
     is_stage = not step.is_raw and _is_stage(analysis, summary)
-    if is_finished_here and (stream.origin is Origin.ARGUMENT or is_stage):
+    is_helper = summary.name.startswith("_") and summary.name[1] != "_" and not step.is_raw
+    if is_finished_here and (stream.origin is Origin.ARGUMENT or is_stage or is_helper):
         return True
     return analysis.is_forked_elsewhere(use)
 

@@ -50,7 +50,7 @@ def _scope_ends(source: CppSource, copy: Copy, buffer: str) -> Iterator[int]:
     start, end = copy.call.closing, source.block_end(owner.at)
     rest = source.code[start:end]
     if start < end and not re.search(
-        rf"(?:[(,{{=]|return)\s*{owner.name}\s*[,;)}}]|record_event", rest
+        rf"(?:[(,{{=]|return)\s*{owner.name}\s*(?:[,;)}}]|\.release\()|record_event", rest
     ):
         # A `return` in a lambda, or one that reports an error, is not the usual way out.
         exits = () if re.search(r"\]\s*(?:\(|__device__)", rest) else _RETURN.finditer(rest)
