@@ -1,6 +1,7 @@
 """`warpwatch lint`: find CUDA stream misuse in files and folders."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -88,6 +89,8 @@ def _find(targets: list[Target], ref: str | None) -> dict[str, list[LintFinding]
 
 
 def _check_all(targets: Sequence[Target]) -> list[FileResult]:
+    if len(targets) >= MIN_FILES_FOR_POOL:
+        gc.set_threshold(50_000)  # The analysis makes many small objects, and little garbage.
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     if len(targets) < MIN_FILES_FOR_POOL or cores == 1:
         return [target.check() for target in targets]

@@ -49,8 +49,10 @@ def preprocess(text: str) -> Preprocessed:
     comments = [span for span in found if text[span[0]] == "/"]
     contents = [(start + 1, end - 1) for start, end in found if text[start] != "/"]
     code = blanked(text, comments + contents)
-    code = blanked(code, _dead_branches(code))
-    directives = list(_DIRECTIVE.finditer(code))
+    directives = _directives(code)
+    if dead := _dead_branches(code, directives):
+        code = blanked(code, dead)
+        directives = _directives(code)
     macros = [
         macro
         for directive in directives
@@ -68,6 +70,17 @@ def preprocess(text: str) -> Preprocessed:
     )
 
 
+def _directives(code: str) -> list[re.Match[str]]:
+    """Find the preprocessor's lines. A search for `#` is far quicker than one at each line."""
+    directives, at = [], 0
+    while (at := code.find("#", at)) >= 0:
+        if found := _DIRECTIVE.match(code, code.rfind("\n", 0, at) + 1):
+            directives.append(found)
+        line_end = code.find("\n", found.end() if found else at)
+        at = len(code) if line_end < 0 else line_end
+    return directives
+
+
 def _macro(directive: re.Match[str]) -> Macro | None:
     head = _MACRO_HEAD.match(directive.string, *directive.span(2))
     if not head:
@@ -76,10 +89,10 @@ def _macro(directive: re.Match[str]) -> Macro | None:
     return Macro(head[1], parameters, directive.start(), head.end(), directive.end())
 
 
-def _dead_branches(code: str) -> list[tuple[int, int]]:
+def _dead_branches(code: str, directives: list[re.Match[str]]) -> list[tuple[int, int]]:
     dead: list[tuple[int, int]] = []
     open_conditionals: list[_Conditional] = []
-    for directive in _DIRECTIVE.finditer(code):
+    for directive in directives:
         word, (start, end) = directive[1], directive.span()
         constant = _CONSTANT.match(directive[2]) if word in ("if", "elif") else None
         never = bool(constant and constant.lastindex)

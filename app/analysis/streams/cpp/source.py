@@ -240,9 +240,14 @@ class CppSource:
 
     @cached_property
     def _call_sites(self) -> dict[str, list[_CallSite]]:
+        """Index the calls by name. Those in kernels are most of a file, and queue nothing."""
         sites = defaultdict(list)
-        for found in _CALL.finditer(self.code):
-            sites[found[1]].append(_CallSite(found.start(), found.end() - 1, found[1]))
+        kernels = [function for function in self._definitions if _is_plain_kernel(function)]
+        starts = [0, *(kernel.end for kernel in kernels)]
+        ends = [*(kernel.body for kernel in kernels), len(self.code)]
+        for start, end in zip(starts, ends, strict=True):
+            for found in _CALL.finditer(self.code, start, end):
+                sites[found[1]].append(_CallSite(found.start(), found.end() - 1, found[1]))
         return sites
 
     @cached_property
@@ -275,6 +280,11 @@ class CppSource:
     @cached_property
     def _openings(self) -> dict[int, int]:
         return {closing: opening for opening, closing in self.pairs.items()}
+
+
+def _is_plain_kernel(function: Function) -> bool:
+    is_device_only = function.runs_on_device and "__host__" not in function.header
+    return is_device_only and "tream" not in function.text
 
 
 @cache

@@ -26,7 +26,7 @@ from app.analysis.streams.python.values import (
 )
 
 _DIRECTION = re.compile(r"(?i)(h|d|host|device)to(h|d|host|device)")
-_QUEUES_NOTHING = re.compile(r"[sS]tream|^_*[A-Z]|^[gs]et_|partial|append|compile$")
+_QUEUES_NOTHING = re.compile(r"[sS]tream|^_*[A-Z]|^[gs]et_|partial|append|compile(?!d)")
 
 
 def raw_call(state: State, call: Call, function: Value) -> Value | None:

@@ -25,8 +25,10 @@ _GPU_WORDS = (
 
 def summarise(source: PythonSource) -> list[Summary]:
     """Summarise the functions that queue or wait, and the methods that share their attributes."""
+    if not any(word in source.text for word in _GPU_WORDS):
+        return []
     triggers = Triggers(source.text)
-    if not triggers.queues(source.text) or not any(word in source.text for word in _GPU_WORDS):
+    if not triggers.queues(source.text) or not triggers.queues(source.code):
         return []
     file = FileState(source, definitions := Definitions(source, triggers))
     queueing = definitions.queueing

@@ -166,7 +166,8 @@ def _later_use(analysis: Analysis, made: Use) -> Step | None:
     # trusted where the reader's own call takes the tensor out of the attribute.
     waits_first = analysis.order[summary].waits_first(step, Pending((CURRENT,)), step.stream)
     for user, use in uses if droppers else ():
-        is_exposed = not waits_first or (user in droppers and user is not summary)
+        is_taken = user in droppers and user is not summary and use.action is not Action.RETURN
+        is_exposed = not waits_first or is_taken
         is_foreign = _is_foreign(analysis, use, step)
         if is_foreign and is_exposed and analysis.order[user].left_at_end(use, step.stream):
             return use

@@ -41,7 +41,8 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
     for call in source.calls(_MATMUL):
         if call.function and len(call.arguments) > _MATMUL_STREAM:
             yield from check_stream_argument(call, _MATMUL_STREAM, f"`{call.name}`")
-    for null in _NULL_STREAM.finditer(source.code):
+    may_cast = any(word in source.code for word in ("Stream_t>", "Stream_t)", "stream_default"))
+    for null in _NULL_STREAM.finditer(source.code) if may_cast else ():
         if stream_need_at(source, null.start(1)) == StreamNeed.FUNCTION:
             yield from report_default_stream(
                 source, null.start(1), "This argument is the default stream."

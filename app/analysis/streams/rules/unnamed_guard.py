@@ -7,11 +7,12 @@ from app.analysis.streams.cpp.api import DEVICE_GUARD, STREAM_GUARD
 from app.analysis.streams.cpp.source import CppSource
 from app.analysis.streams.rule import Example, Hit, Replacement, Rule
 
+_UNNAMED = re.compile(r"Guard\w*\s*[({]")
 _GUARD = re.compile(rf"\b(?:{DEVICE_GUARD}|{STREAM_GUARD})(?=\s*[({{])")
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
-    for guard in _GUARD.finditer(source.code) if "Guard" in source.code else ():
+    for guard in _GUARD.finditer(source.code) if _UNNAMED.search(source.code) else ():
         function = source.function_at(guard.start())
         starts_statement = re.fullmatch(r"\s*[\w:]*", source.statement_before(guard.start()))
         opening = len(source.code) - len(source.code[guard.end() :].lstrip())
