@@ -80,9 +80,10 @@ HOST_LIBRARY = re.compile(r"(?:np|numpy|pickle|json|math)(?:\.\w+)*")
 HOST_READERS = _names("print int float bool sum min max bytes range save_file")
 HOST_WRITERS = _names("readinto recv_into memmove copyto")
 READS_NOTHING = _names(
-    "len isinstance id type hasattr callable super repr issubclass slice debug info warning error"
+    "len isinstance id type hasattr callable super repr issubclass slice"
     " elapsed_time range_push range_pop record_function nullcontext any all str"
 )
+LOGS = _names("debug info warning error")
 COLLECTIONS = _names("list tuple set dict reversed sorted iter deque memoryview")
 ADDS = _names("append appendleft extend add put put_nowait insert update setdefault")
 TAKES = _names("pop popleft get get_nowait")

@@ -134,7 +134,7 @@ class Evaluator:
             for bound in (children(subscript) if subscript.type == "slice" else [subscript])
         ]
         for value in values:
-            if value.kind in TENSORS:
+            if value.kind in TENSORS or value.whole.kind in TENSORS:
                 state.emit(Action.READ, value, node)
         if _FROM_START.fullmatch(",".join(map(state.text, subscripts))):
             return None

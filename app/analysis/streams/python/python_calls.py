@@ -14,6 +14,7 @@ from app.analysis.streams.python.values import (
     MAX_PARTS,
     MAY_BE_ON_DEVICE,
     NONE,
+    ON_HOST,
     TENSORS,
     Index,
     Kind,
@@ -63,7 +64,10 @@ def element_of(state: State, value: Value, turn: int = 0) -> Value:
 def builtin_call(state: State, call: Call) -> Value | None:
     """Model a function of Python's own, or return None for any other."""
     name = call.name
-    if name in api.READS_NOTHING:
+    if name in api.LOGS:
+        for value in (value for value in call.given if value.kind in ON_HOST):
+            state.emit(Action.FETCH, value, call.node)
+    if name in api.READS_NOTHING or name in api.LOGS:
         return Value(Kind.PLAIN)
     if name in api.HOST_WRITERS:
         state.emit(Action.WRITE, call.first, call.node)

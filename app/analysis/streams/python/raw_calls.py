@@ -64,7 +64,8 @@ def _stream_argument(call: Call, function: Value) -> Value | None:
         last = given[-1] if given and (is_stream(given[-1]) or "async" in name) else None
         return next(named, last) if given[1:] or name not in api.RAW_UPLOADS else None
     takes_object = call.callee.endswith("]")
-    takes_object |= "stream" in call.keywords and kind_of(function) is Kind.KERNEL
+    is_kernel = kind_of(function) is Kind.KERNEL or call.keywords.keys() >= {"grid", "block"}
+    takes_object |= is_kernel and "stream" in call.keywords
     streams = [value for value in given if (takes_object or value.is_handle) and is_stream(value)]
     if len(streams) != 1 or api.MAY_WAIT.search(name) or _QUEUES_NOTHING.search(name):
         return None

@@ -122,7 +122,7 @@ class State:
     def store(self, place: Value, value: Value, node: Node) -> None:
         """Assign to an attribute, an item or a global."""
         value.name = value.name or place.name
-        if value is NONE or not self._may_be_empty(place):
+        if value is NONE or not self._may_be_empty(place, node):
             self.emit(Action.DROP, self.load(place), node, place)
         place.stored += (value,)
         if isinstance(place.key, str) and value is not NONE:
@@ -139,10 +139,11 @@ class State:
             self.bindings[place] = value
         self.emit(Action.KEEP, value, node, place)
 
-    def _may_be_empty(self, place: Value) -> bool:
+    def _may_be_empty(self, place: Value, assignment: Node) -> bool:
         """Whether an assignment may add an entry, or make a buffer on its first use."""
         if isinstance(place.key, Index):
-            return not place.key.is_constant
+            target, _, value = self.text(assignment).partition(" = ")
+            return not place.key.is_constant and not value.startswith(target)
         return any(place.key in self.text(test) for test in self.tests)
 
     def emit(

@@ -92,6 +92,26 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
             continue  # Pageable memory is staged before the call returns.
         if write := _write_in_same_call(analysis, copy) or _write_in_next_call(analysis, copy):
             yield _hit(step.at, step.value.name, write.at, summary)
+        elif release := _return_to_pool(analysis, copy):
+            problem = (
+                f"{quoted(step.value.name)} goes back to its pool while this copy may read it."
+            )
+            end = OtherEnd(release.at, "From here on, its next user can write it.")
+            yield Hit(step.at, f"{problem} Wait for the copy first.", other_end=end, cause=summary)
+
+
+def _return_to_pool(analysis: Analysis, copy: Use) -> Step | None:
+    """Find where a buffer is put back in the list that it was taken from, with no event."""
+    summary, step = copy
+    pool = step.value.whole
+    taken = (use for use in summary.on(step.value) if use.index < step.index)
+    if not pool.is_lasting or not any(use.action is Action.DROP for use in taken):
+        return None
+    pending = analysis.order[summary].left_at_end(step, HOST)
+    if not pending or pending.events or analysis.is_awaited_elsewhere(copy, pending, HOST):
+        return None
+    kept = (use for use in summary.after(step) if use.action is Action.KEEP)
+    return next((use for use in kept if use.other and use.other.whole is pool), None)
 
 
 def _write_in_same_call(analysis: Analysis, copy: Use) -> Step | None:
