@@ -191,7 +191,7 @@ class Analysis:
     def forgotten_records(self) -> Iterator[Use]:
         """Yield the records of events that no code, in this file or another, can wait for."""
         for use in self.all_steps(Action.RECORD):
-            if not use.summary.has_caller and self._is_only_recorded(use):
+            if self._is_only_recorded(use):
                 yield use
 
     def _is_only_recorded(self, record: Use) -> bool:
@@ -205,7 +205,7 @@ class Analysis:
                 return False
         else:
             return False
-        other_use = rf"\b{re.escape(name)}\b(?!(?:\[.*?\])?(?:\s*(?::|=(?!=))|\.record\(| is ))"
+        other_use = rf"\b{re.escape(name)}\b(?!(?:\[.*?\])?(?:(?:, self\.\w+)*\s*(?::|=(?!=))|\.record\(| is ))"
         return name.isidentifier() and not re.search(other_use, code)
 
     def is_private(self, stream: Value) -> bool:

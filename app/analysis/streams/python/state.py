@@ -66,6 +66,7 @@ class State:
         self.bindings: dict[Hashable, Value] = {}  # by frame and name, or by attribute or item
         self.closures: list[Closure] = []
         self.flags: dict[Value, Test] = {}  # variables that hold the answer to a test
+        self.forked: set[Value] = set()  # the streams that the function itself has made wait
         self.slots: dict[Node, Value] = {}  # the results of `%` in loops
         self.stream = CURRENT
         self.block: Node | None = None

@@ -36,7 +36,11 @@ def _check_input(analysis: Analysis, use: Use) -> Iterator[Hit]:
     """Report a tensor of the current stream that is freed while a side stream reads it."""
     summary, step = use
     tensor, order = step.value.whole, analysis.order[summary]
-    if may_upload(analysis, use) or _may_be_recorded(analysis, tensor):
+    if may_upload(analysis, use):
+        return
+    if (copy := _copy_held_instead(use)) and order.left_at_end(step, CURRENT):
+        yield _input_hit(use, tensor.name, OtherEnd(copy.at, "Only its copy is kept here."))
+    if _may_be_recorded(analysis, tensor):
         return
     first, release = summary.on(tensor)[0], _release(analysis, use)
     is_local = tensor.origin is not Origin.ARGUMENT and not tensor.parent
@@ -53,11 +57,30 @@ def _check_input(analysis: Analysis, use: Use) -> Iterator[Hit]:
         can_die = is_local or _is_neglected_argument(analysis, use)
         is_safe = not can_die or summary.lets_out(tensor) or not order.left_at_end(step, CURRENT)
     if not is_safe:
-        name, stream = tensor.name or text_of(first.node), step.stream.name
-        problem = f"{quoted(name)} can be freed while {quoted(stream)} still uses it."
-        advice = f"Call {quoted(f'{name}.record_stream({stream})')}."
         end = OtherEnd(release.at if release else summary.end, "It can be freed here.")
-        yield Hit(step.block.start_byte, f"{problem} {advice}", other_end=end, cause=use.summary)
+        yield _input_hit(use, tensor.name or text_of(first.node), end)
+
+
+def _input_hit(use: Use, name: str, end: OtherEnd) -> Hit:
+    stream = use.step.stream.name
+    problem = f"{quoted(name)} can be freed while {quoted(stream)} still uses it."
+    advice = f"Call {quoted(f'{name}.record_stream({stream})')}."
+    return Hit(use.step.block.start_byte, f"{problem} {advice}", other_end=end, cause=use.summary)
+
+
+def _copy_held_instead(use: Use) -> Step | None:
+    """Find where a function means to hold an argument, after giving its name to a copy."""
+    summary, step = use
+    holds = (Action.KEEP, Action.RECORD_STREAM)
+    if step.value.origin is not Origin.ARGUMENT or step.is_presumed:
+        return None
+    uses = (other for other in summary.on(step.value) if other.condition.allows(step.condition))
+    if any(other.action in holds for other in uses):
+        return None
+    for made in summary.steps[step.index : step.index + 2]:
+        if made.action is Action.WRITE and made.value.name == step.value.name:
+            return next((later for later in summary.after(made) if later.action in holds), None)
+    return None
 
 
 def _release(analysis: Analysis, use: Use) -> Step | None:

@@ -46,6 +46,8 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
         scope = source.scope_of(call.node)
         if "default" in scope.name or not _orders_work(source, scope, call.node):
             continue
+        if _owns_thread(source, scope):
+            continue
         line = source.lines[source.lines.number(call.start)].strip()
         if line.replace(call.name, "current_stream") in source.code[slice(*scope.node.byte_range)]:
             continue  # It does the same for the current stream.
@@ -54,6 +56,12 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
             yield _renamed(at, call.name, "current_stream")
         else:
             yield Hit(call.start, f"{_PROBLEM} Use the current stream.")
+
+
+def _owns_thread(source: PythonSource, scope: Scope) -> bool:
+    """Whether a function is a coroutine or sets its thread's device, so no caller picks a stream."""
+    is_coroutine = source.code.startswith("async ", scope.node.start_byte)
+    return is_coroutine or any(call.name == "set_device" for call in scope.calls)
 
 
 def _orders_work(source: PythonSource, scope: Scope, stream: Node) -> bool:

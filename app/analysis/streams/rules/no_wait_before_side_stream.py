@@ -52,7 +52,7 @@ def _needs_callers_work(analysis: Analysis, use: Use) -> bool:
     """Whether a step reads a device tensor that the current stream computed before the call."""
     step, facts = use.step, analysis.facts
     if step.action is Action.CALL:
-        return _is_offloaded(analysis, use)
+        return _is_offloaded(analysis, use) or _fills_new_tensor(analysis, use)
     if step.action not in ACCESSES or (step.action is Action.WRITE and step.other):
         return False
     if step.value.is_lasting:
@@ -78,6 +78,22 @@ def _is_offloaded(analysis: Analysis, call: Use) -> bool:
     may_upload = api.MAY_TRANSFER.search(analysis.source.code, body.start_byte, body.end_byte)
     is_given_data = any(read.node == step.node for read in call.summary.of(Action.READ))
     return is_given_data and not may_upload and order.is_joined(step, (CURRENT,))
+
+
+def _fills_new_tensor(analysis: Analysis, call: Use) -> bool:
+    """Whether a call computes from one tensor into another that the current stream just made."""
+    summary, step = call
+    has_copy = any(work.other and work.block == step.block for work in summary.of(Action.WRITE))
+    if step.is_raw or has_copy or api.MAY_TRANSFER.search(text_of(step.node)):
+        return False
+    tensors = {
+        read.value.whole
+        for read in summary.of(Action.READ)
+        if read.node == step.node and analysis.facts.may_be_on_device(read.value)
+    }
+    births = (summary.on(tensor)[0] for tensor in tensors)
+    is_filled = any(made.action is Action.ALLOCATE and made.stream is CURRENT for made in births)
+    return is_filled and len(tensors) > 1 and not analysis.order[summary].is_forked(step)
 
 
 def _is_managed(analysis: Analysis, use: Use) -> bool:
