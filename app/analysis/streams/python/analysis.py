@@ -26,6 +26,7 @@ from app.analysis.streams.python.values import (
 _WORK = (*ACCESSES, Action.CALL, Action.ALLOCATE)
 _JUST_STREAM = re.compile(r"(?:cuda?_|torch_)?stream(?:_(?:int|ptr|handle))?")
 _SERVES = re.compile(r"[sS]tream\b[^:\n]{0,120}:\s*while (?:True|not)")
+_MAKES_OR_RECORDS = r"(?:\[.*?\])?(?:(?:, self\.\w+)*\s*(?::|=(?!=))|\.record\(| is )"
 _RUNS_ONCE = re.compile(r"_*(?:init|del|close|shutdown|destroy|clean_?up|teardown)_*")
 
 
@@ -87,7 +88,18 @@ class Analysis:
             # A thread that serves requests on its own stream has no caller to keep in order with.
             is_server = _SERVES.search(self.source.code, *summary.node.byte_range)
             if not summary.has_caller and not is_server:
-                yield from (Use(summary, step) for step in steps)
+                yield from (Use(summary, step) for step in steps if not self._is_stage(step))
+
+    def _is_stage(self, work: Step) -> bool:
+        """Whether work is part of a pipeline whose stages hand each other finished tensors."""
+        return self._only_host_waits and not work.is_raw and not self.is_private(work.stream)
+
+    @cached_property
+    def _only_host_waits(self) -> bool:
+        """Whether the file's way to order its streams is to synchronise each when it is done."""
+        waits = [wait for _, wait in self.all_steps(Action.WAIT) if not wait.is_presumed]
+        finished = {wait.node for wait in waits if self.streams.is_side(wait.value)}
+        return len(finished) > 1 and all(wait.stream is HOST for wait in waits)
 
     def host_copies(self, action: Action) -> Iterator[Use]:
         """Yield the asynchronous copies that read, or write, a buffer on the host."""
@@ -205,8 +217,7 @@ class Analysis:
                 return False
         else:
             return False
-        other_use = rf"\b{re.escape(name)}\b(?!(?:\[.*?\])?(?:(?:, self\.\w+)*\s*(?::|=(?!=))|\.record\(| is ))"
-        return name.isidentifier() and not re.search(other_use, code)
+        return name.isidentifier() and not re.search(rf"\b{name}\b(?!{_MAKES_OR_RECORDS})", code)
 
     def is_private(self, stream: Value) -> bool:
         """Whether a function makes a stream and lets nobody else have it."""

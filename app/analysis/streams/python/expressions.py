@@ -25,6 +25,7 @@ from app.analysis.streams.python.values import (
     Value,
     choices,
     container,
+    handle_of,
     one_of,
     parts,
 )
@@ -38,6 +39,14 @@ _SEQUENCES = ("tuple", "expression_list", "pattern_list", "tuple_pattern", "list
 
 def children(node: Node) -> list[Node]:
     return [child for child in node.named_children if child.type != "comment"]
+
+
+def _offset(handle: Value, operands: list[Value]) -> Value:
+    """Return an address within a buffer, which stands for a part of it."""
+    if handle.kind is not Kind.HANDLE:
+        return handle
+    index = Index(tuple(operands))
+    return handle_of(one_of([Option(when, whole.member(index)) for when, whole in parts(handle)]))
 
 
 class Evaluator:
@@ -186,7 +195,7 @@ class Evaluator:
         operands = [self.value(child) for child in children(node)]
         operator = self._state.text(node.child_by_field_name("operator"))
         if handle := next((value for value in operands if value.is_handle), None):
-            return handle
+            return _offset(handle, operands)
         if operator == "%" and self._state.loops and operands[0].kind not in TENSORS:
             # A ring comes round to the same slot again.
             return self._state.slots.setdefault(node, Value(Kind.PLAIN))

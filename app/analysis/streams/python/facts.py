@@ -118,7 +118,11 @@ def _items(holder: Value, index: Index) -> Iterator[Value]:
 @lru_cache(maxsize=4096)
 def _kind_by_name(name: str) -> Kind | None:
     """Place a buffer from another file on the host, if its name says so."""
-    if not _HOST_NAME.search(name) or _DEVICE_NAME.search(name.rpartition(".")[2]):
+    if (
+        not _HOST_NAME.search(name)
+        or name.endswith(("map", "dict", "states"))
+        or _DEVICE_NAME.search(name.rpartition(".")[2])
+    ):
         return None
     return Kind.PINNED if "pinned" in name.rpartition(".")[2] else Kind.HOST
 

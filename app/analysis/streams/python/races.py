@@ -5,6 +5,7 @@ queue work. A call on the current stream, or the caller's own work, is only pres
 tensor. That counts if the function has one of a side stream's two waits and lacks the other.
 """
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
@@ -17,6 +18,8 @@ from app.analysis.streams.python.steps import ACCESSES, Action, Step, Summary
 from app.analysis.streams.python.values import CURRENT, Kind, Origin, Value, values_in
 
 MAX_EARLIER_USES = 16
+
+_FILLS = re.compile(r"\w+\.(?:zeros|ones|randn?)(?:_like)?\(")
 
 
 class Race(NamedTuple):
@@ -66,10 +69,12 @@ def _is_race(analysis: Analysis, race: Race) -> bool:
 
 
 def _is_warm_up(race: Race) -> bool:
-    """Whether set-up code launches work on a dummy tensor, for the launch's own sake."""
-    summary, tensor = race.summary, race.first.value.whole
-    is_dummy = runs_once(summary) and tensor.origin is Origin.MADE and not summary.lets_out(tensor)
-    return is_dummy and race.second.is_raw
+    """Whether work runs on a dummy tensor for its own sake, in set-up code or a few times over."""
+    summary, first, second = race
+    if first.stream is not CURRENT or not _FILLS.match(text_of(first.node)):
+        return False
+    is_set_up = runs_once(summary) and second.is_raw and not summary.lets_out(first.value.whole)
+    return is_set_up or "for _ in range(" in text_of(second.block)
 
 
 def is_evident_input(analysis: Analysis, use: Use, is_presumed: bool) -> bool:

@@ -52,22 +52,14 @@ def library_call(state: State, call: Call) -> Value | None:
     """Model a function of PyTorch, CuPy or NumPy, or return None for any other."""
     if call.name in api.PINNED_MAKERS:
         return Value(Kind.PINNED, Origin.MADE)
-    if call.callee == "from_dlpack" and values_in(call.first):
-        return call.first
-    if call.callee == "torch.device" and call.first.constant:
-        return call.first
-    if call.name == "_foreach_copy_":
-        _copy_as_asked(state, call, call.first, call.second)
+    is_named_device = call.callee == "torch.device" and call.first.constant
+    if is_named_device or (call.callee == "from_dlpack" and values_in(call.first)):
         return call.first
     on_host = bool(api.HOST_LIBRARY.fullmatch(call.callee))
     if not on_host and not api.LIBRARY.fullmatch(call.callee):
         return None
     if call.name in api.LIBRARY_VIEWS and "device" not in call.keywords:
-        is_cupy = call.callee.startswith("c") and call.name == "asarray"
-        if is_cupy and kind_of(call.first) not in MAY_BE_ON_DEVICE:
-            return Value(Kind.DEVICE)  # It may be an upload.
-        call.first.learn(Kind.HOST if on_host or "numpy" in call.name else Kind.TENSOR)
-        return call.first if values_in(call.first) else Value(Kind.TENSOR)
+        return _view(call, on_host)
     if on_host and any(element.kind is Kind.HANDLE for element in call.first.elements):
         return call.first  # A table of addresses.
     if api.FACTORY.fullmatch(call.name):
@@ -81,6 +73,14 @@ def library_call(state: State, call: Call) -> Value | None:
     return Value(Kind.PLAIN) if api.NOT_MATH.search(call.callee) else _operator(state, call)
 
 
+def _view(call: Call, on_host: bool) -> Value:
+    is_cupy = call.callee.startswith("c") and call.name == "asarray"
+    if is_cupy and kind_of(call.first) not in MAY_BE_ON_DEVICE:
+        return Value(Kind.DEVICE)  # It may be an upload.
+    call.first.learn(Kind.HOST if on_host or "numpy" in call.name else Kind.TENSOR)
+    return call.first if values_in(call.first) else Value(Kind.TENSOR)
+
+
 def _host_function(state: State, call: Call) -> Value:
     target = call.first if call.name in api.HOST_WRITERS else call.keywords.get("out", NONE)
     for operand in call.operands:
@@ -89,6 +89,9 @@ def _host_function(state: State, call: Call) -> Value:
 
 
 def _operator(state: State, call: Call) -> Value:
+    if call.name == "_foreach_copy_":
+        _copy_as_asked(state, call, call.first, call.second)
+        return call.first
     out = call.keywords.get("out") or call.keywords.get("output")
     target = out or (call.first if api.COLLECTIVE.match(call.name) else None)
     for operand in values_in(target or call.first):

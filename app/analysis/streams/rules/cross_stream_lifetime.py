@@ -54,7 +54,9 @@ def _check_input(analysis: Analysis, use: Use) -> Iterator[Hit]:
     if release:
         is_safe = order.is_before(step, release, CURRENT)
     else:
-        can_die = is_local or _is_neglected_argument(analysis, use)
+        # The items of what another file returns, such as parameters, may well have other owners.
+        is_borrowed = tensor.origin is Origin.RETURNED and step.value is not tensor
+        can_die = (is_local and not is_borrowed) or _is_neglected_argument(analysis, use)
         is_safe = not can_die or summary.lets_out(tensor) or not order.left_at_end(step, CURRENT)
     if not is_safe:
         end = OtherEnd(release.at if release else summary.end, "It can be freed here.")
@@ -94,7 +96,9 @@ def _release(analysis: Analysis, use: Use) -> Step | None:
             later.other is not None and later.other.key == "data" and _evicts(analysis, use)
         )
         is_last = is_cleared or is_evicted or (is_owned and not summary.lets_out(tensor))
-        if later.action is Action.FREE or (later.action is Action.DROP and is_last):
+        # Code that frees memory inside the block may have allocated it on a side stream too.
+        is_freed = later.action is Action.FREE and (is_owned or later.stream is CURRENT)
+        if is_freed or (later.action is Action.DROP and is_last):
             return later
     return None
 
@@ -112,21 +116,14 @@ def _is_download(analysis: Analysis, step: Step) -> bool:
 
 
 def _is_neglected_argument(analysis: Analysis, use: Use) -> bool:
-    """Whether a file leaves a caller no way to know how long to hold an argument."""
+    """Whether a download takes an argument's place, with no event to say how long to hold it."""
     summary, step = use
     if step.value.origin is not Origin.ARGUMENT or step.is_presumed or step.stream.is_callers:
         return False
+    if not step.other or not _is_download(analysis, step):
+        return False
     is_marked = any(record.stream is step.stream for record in summary.of(Action.RECORD))
-    if step.other and _is_download(analysis, step) and not is_marked:
-        # The caller gets the copy in the tensor's place, and so will drop the tensor.
-        return any(later.action is Action.RETURN for later in summary.on(step.other)) or not any(
-            wait.stream in (CURRENT, HOST) for _, wait in analysis.all_steps(Action.WAIT)
-        )
-    is_awaited = any(
-        wait.stream in (CURRENT, HOST) and not wait.is_presumed and wait.value is not CURRENT
-        for _, wait in analysis.all_steps(Action.WAIT)
-    )
-    return not (is_awaited or summary.of(Action.RECORD) or "record_stream" in analysis.source.text)
+    return not is_marked and summary.lets_out(step.other)
 
 
 def _check_result(analysis: Analysis, made: Use) -> Iterator[Hit]:

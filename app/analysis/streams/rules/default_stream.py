@@ -14,7 +14,15 @@ from app.analysis.streams.rule import Example, Hit, Replacement, Rule
 
 _PROBLEM = "This is the default stream, which is not always the caller's."
 _LIBRARY_DEFAULT = re.compile(r"get_default_stream")
-_ORDERING = ("wait_stream", "wait_event", "record_stream", "record_event", "record", "wait")
+_ORDERING = (
+    "wait_stream",
+    "wait_event",
+    "record_stream",
+    "record_event",
+    "record",
+    "wait",
+    "synchronize",
+)
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
@@ -59,7 +67,7 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
 
 
 def _owns_thread(source: PythonSource, scope: Scope) -> bool:
-    """Whether a function is a coroutine or sets its thread's device, so no caller picks a stream."""
+    """Whether a function is a coroutine or sets its thread's device, and so its stream."""
     is_coroutine = source.code.startswith("async ", scope.node.start_byte)
     return is_coroutine or any(call.name == "set_device" for call in scope.calls)
 
@@ -77,28 +85,26 @@ def _orders_work(source: PythonSource, scope: Scope, stream: Node) -> bool:
         return False  # `torch.cuda.graph` starts by waiting for the whole device.
     if any(name in scope.parameters for name in names):
         return False  # The caller asked for it, in some other form.
-    scopes = [
-        scope,
-        *(user for name in names if name.startswith("self.") for user in source.scopes_with(name)),
-    ]
-    if any(
-        name in context for searched in scopes for context in searched.contexts for name in names
-    ):
+    # One that is stored is followed if its name shows that it stands for the caller's.
+    stored = [name for name in names if re.match(r"self\._?(?:main|comp|cur)", name)]
+    scopes = [scope, *(user for name in stored for user in source.scopes_with(name))]
+    contexts = (context for searched in scopes for context in searched.contexts)
+    if any(name in context for context in contexts for name in names):
         return False
     if any(call.name == "set_stream" and call.first in names for call in scope.calls):
         return False
-    is_named_current = any(re.match(r"(?:self\.)?_?cur", name) for name in names[1:])
     return (
-        is_named_current
+        any(re.match(r"(?:self\.)?_?cur", name) for name in names[1:])
         or text_of(stream.parent).endswith(".cuda_stream")
         or any(_gets_stream(call, names) for searched in scopes for call in searched.calls)
     )
 
 
 def _gets_stream(call: PythonCall, names: list[str]) -> bool:
-    if call.name in (*_ORDERING, "synchronize"):
+    if call.name in _ORDERING:
         return call.receiver in names or call.first in names
-    return call.keywords.get("stream") in names and not call.name.startswith("set_")
+    is_chosen = call.name.startswith("set_") or "event" in call.keywords
+    return call.keywords.get("stream") in names and not is_chosen
 
 
 def _renamed(at: int, name: str, better: str) -> Hit:

@@ -154,7 +154,8 @@ def _is_given_away(analysis: Analysis, copy: Use, use: Step) -> bool:
     pending = order.left_at_end(step, HOST) if step.is_always_async else None
     if use.action is Action.READ and use.is_presumed:
         may_defer = summary.of(Action.RECORD) or summary in analysis.side_work or runs_once(summary)
-        return step.is_always_async and not may_defer and _is_next_call(copy, use)
+        is_array = ".numpy()" in text_of(use.node)
+        return step.is_always_async and (is_array or not may_defer) and _is_next_call(copy, use)
     if not pending or pending.events:
         return False
     if use.action is Action.RETURN:

@@ -23,8 +23,8 @@ from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
 
 _ASSIGNS = re.compile(r"\s*[-+*/|]?=(?!=)")
 _WRITE = re.compile(r"\s*(?:\[[^;]*?\]|->\w+)\s*[-+*/|]?=(?!=)")
-# Filling a buffer with the same constant on each call changes nothing.
-_FILL = re.compile(r"\.(?:zero_|fill_?)\(\d*\)$")
+# Filling a buffer with the same constant on each call changes nothing, and nor does appending.
+_LEAVES_SENT_DATA = re.compile(r"\.(?:zero_|fill_?)\(\d*\)$|^[\w.]+\[self\.\w+ ?:")
 _WRITER = re.compile(
     r"\b(?:memcpy|memset|memmove|fill|fill_n|iota|fread|read)\s*\(\s*(?:\([\w\s]+\*\)\s*)?$"
     r"|\bstd::(?:copy|copy_n|transform)\s*\([^;]*,[^;]*,\s*$"
@@ -135,7 +135,7 @@ def _write_in_next_call(analysis: Analysis, copy: Use) -> Step | None:
         use
         for use in analysis.later_uses(buffer)
         if use.step.node != copy.step.node and not (target and use.step.value.overlaps(target))
-        if _is_write(analysis, use.step) and not _FILL.search(text_of(use.step.node))
+        if _is_write(analysis, use.step) and not _LEAVES_SENT_DATA.search(text_of(use.step.node))
     ]
     return analysis.first_unguarded(copy, writes)
 

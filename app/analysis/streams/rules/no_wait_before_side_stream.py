@@ -7,7 +7,7 @@ from app.analysis.streams.python.analysis import Analysis, Use, analyse
 from app.analysis.streams.python.order import Pending
 from app.analysis.streams.python.races import is_evident_input, may_upload, races
 from app.analysis.streams.python.source import PythonSource, text_of
-from app.analysis.streams.python.steps import ACCESSES, Action, Summary
+from app.analysis.streams.python.steps import ACCESSES, Action
 from app.analysis.streams.python.values import CURRENT, HOST, Origin
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
 
@@ -116,23 +116,10 @@ def _may_be_ordered(analysis: Analysis, use: Use) -> bool:
     if analysis.is_private(stream):
         return False
     is_finished_here = order.is_joined(step, (HOST,)) and not order.is_joined(step, (CURRENT,))
-    is_stage = not step.is_raw and _is_stage(analysis, summary)
     is_helper = summary.name.startswith("_") and summary.name[1] != "_" and not step.is_raw
-    if is_finished_here and (stream.origin is Origin.ARGUMENT or is_stage or is_helper):
+    if is_finished_here and (stream.origin is Origin.ARGUMENT or is_helper):
         return True
     return analysis.is_forked_elsewhere(use)
-
-
-def _is_stage(analysis: Analysis, summary: Summary) -> bool:
-    """Whether an earlier method returns finished work, which may be this one's input."""
-    return any(
-        use.action is Action.RETURN and not analysis.order[other].is_joined(work, (CURRENT,))
-        for other, steps in analysis.side_work.items()
-        if other.owner and other.owner is summary.owner and other.end < summary.end
-        for work in steps
-        if work.action is Action.WRITE
-        for use in other.on(work.value)
-    )
 
 
 RULE = Rule(
