@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from app.analysis.streams.library_detection import is_test_path
+from app.analysis.streams.python import api
 from app.analysis.streams.python.facts import Facts
 from app.analysis.streams.python.order import Order, Pending, Streams
 from app.analysis.streams.python.source import PythonSource
@@ -103,6 +104,8 @@ class Analysis:
 
     def host_copies(self, action: Action) -> Iterator[Use]:
         """Yield the asynchronous copies that read, or write, a buffer on the host."""
+        if self.summaries and api.HOST_CALLBACK.search(self.source.code):
+            return  # The host's side may be a callback, which runs in order on the stream.
         for summary in self.summaries:
             for step in summary.of(action):
                 is_transfer = step.is_async and not self.facts.is_on_host(step.other)

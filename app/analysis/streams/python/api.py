@@ -94,6 +94,9 @@ MAY_TRANSFER = re.compile(
     r"(?i)to_(?:device|gpu|cuda)|h2d|htod|load|fetch|batch\b|move|copy|memcpy|non_blocking|next\("
     r"|\bdevice\b|transfer|swap|recv|read"
 )
+# The size of these results depends on the data, so the host waits for it.
+SIZED_BY_DATA = re.compile(r"nonzero|masked_select|unique(?:_consecutive)?|(?:moe_)?permute")
+HOST_CALLBACK = re.compile(r"(?i)host_?func|AddCallback|add_callback")
 MAY_RECORD = re.compile(r"\w*record_?\w*(?:stream|tensor)\w*")
 KEEPS = re.compile(r"_*[A-Z]|partial$|set(?:_|attr)|save_for|register_|bind_")
 ONLY_ASKS = re.compile(r"_*(?:get|is|has|current)_")

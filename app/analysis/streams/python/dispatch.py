@@ -6,6 +6,7 @@ from dataclasses import replace
 from app.analysis.streams.python import api
 from app.analysis.streams.python.call import Call
 from app.analysis.streams.python.definitions import Class, Function
+from app.analysis.streams.python.facts import kind_of
 from app.analysis.streams.python.python_calls import builtin_call, element_of, unknown_call
 from app.analysis.streams.python.raw_calls import raw_call
 from app.analysis.streams.python.state import Closure, State
@@ -15,7 +16,9 @@ from app.analysis.streams.python.tensor_calls import library_call, tensor_method
 from app.analysis.streams.python.values import (
     ANY,
     CURRENT,
+    HOST,
     NONE,
+    ON_HOST,
     Kind,
     Option,
     Origin,
@@ -130,6 +133,8 @@ def _instance(state: State, follow: Follow, call: Call, owner: Class) -> Value |
 
 
 def _library_result(state: State, call: Call, function: Value) -> Value | None:
+    if api.SIZED_BY_DATA.fullmatch(call.name) and _needs_size_from_device(call):
+        state.add(Action.WAIT, state.stream, HOST, call.node, is_presumed=True)
     tensor = call.receiver if call.receiver and not _is_object(call.receiver) else None
     return (
         raw_call(state, call, function)
@@ -137,6 +142,12 @@ def _library_result(state: State, call: Call, function: Value) -> Value | None:
         or (tensor_method(state, call, tensor) if tensor else None)
         or builtin_call(state, call)
     )
+
+
+def _needs_size_from_device(call: Call) -> bool:
+    if call.name == "permute":  # A tensor's is a view. A mixture of experts' selects tokens.
+        return call.callee.startswith(("permute", "super"))
+    return not any(kind_of(value) in ON_HOST for value in (call.receiver or NONE, call.first))
 
 
 def _mapped(state: State, follow: Follow, call: Call) -> Value | None:

@@ -129,7 +129,7 @@ def add_item(state: State, place: Value, item: Value, node: Node) -> None:
 def unknown_call(state: State, call: Call, function: Value) -> Value:
     """Model a function that is not followed: it may read what it is given, and may keep it."""
     given = values_in(*call.given)
-    has_stream = any(_has_stream(state, value) for value in (call.receiver, *given))
+    has_stream = _has_stream(call.receiver) or any(map(_has_stream, given))
     if has_stream or any(map(api.MAY_RECORD.search, (call.name, *(part.name for part in given)))):
         state.emit(Action.RECORD_STREAM, container(call.given), call.node, ANY)
     if state.stream is not CURRENT and not api.ONLY_ASKS.match(call.name):
@@ -144,12 +144,11 @@ def unknown_call(state: State, call: Call, function: Value) -> Value:
     return result
 
 
-def _has_stream(state: State, value: Value | None) -> bool:
+def _has_stream(value: Value | None) -> bool:
     """Whether another file's object holds a stream, which its own code may look after."""
     if value is None or value.origin is Origin.LASTING:
         return False
-    streams = (member for member in value.members.values() if member.kind is Kind.STREAM)
-    return any(stream not in state.forked for stream in streams)
+    return any(member.kind is Kind.STREAM for member in value.members.values())
 
 
 def _keep(state: State, call: Call) -> Value:

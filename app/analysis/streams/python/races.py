@@ -106,6 +106,8 @@ def is_evident_result(analysis: Analysis, work: Use, is_presumed: bool) -> bool:
     if not is_presumed and _is_tensor(analysis, step):
         return True
     is_managed = order.is_forked(step) or analysis.is_private(step.stream)
+    is_handed_on = is_presumed and any(map(work.summary.lets_out, values_in(step.stream)))
+    is_managed &= not is_handed_on
     return is_managed and not order.is_joined(step) and _may_be_tensor(analysis, step)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -57,6 +58,12 @@ class FileState:
     called: set[Node] = field(default_factory=set)
     work: int = 0  # syntax nodes visited, and variables copied
 
+    @cached_property
+    def has_default_device(self) -> bool:
+        """Whether a tensor that names no device may be on one."""
+        code = self.source.code
+        return "with torch.device(" in code or "set_default_device" in code
+
 
 class State:
     def __init__(self, file: FileState, summary: Summary, frame: Frame) -> None:
@@ -66,7 +73,6 @@ class State:
         self.bindings: dict[Hashable, Value] = {}  # by frame and name, or by attribute or item
         self.closures: list[Closure] = []
         self.flags: dict[Value, Test] = {}  # variables that hold the answer to a test
-        self.forked: set[Value] = set()  # the streams that the function itself has made wait
         self.slots: dict[Node, Value] = {}  # the results of `%` in loops
         self.stream = CURRENT
         self.block: Node | None = None

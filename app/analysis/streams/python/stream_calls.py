@@ -211,7 +211,6 @@ def _wait(state: State, call: Call, waiter: Value, awaited: Value) -> None:
             # Two streams that are only taken for the current one may well differ.
             if waiter is awaited is value or named is not _canonical(stream):
                 state.add(Action.WAIT, named, _canonical(stream), call.node)
-                state.forked.add(stream)
 
 
 def _record(state: State, call: Call, event: Value, stream: Value) -> None:

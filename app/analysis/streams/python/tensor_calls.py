@@ -115,7 +115,7 @@ def _allocate(state: State, call: Call, model: Value, on_host: bool = False) -> 
     elif not on_host and "cpu" not in device.lower():
         if device or call.callee.startswith(("cp.", "cupy.")):
             result.kind = Kind.DEVICE
-        elif is_like or call.is_spread:
+        elif is_like or call.is_spread or state.file.has_default_device:
             result.kind, result.like = Kind.TENSOR, tuple(values_in(model))
     if is_like:
         model.learn(Kind.TENSOR)

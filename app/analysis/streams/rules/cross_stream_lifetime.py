@@ -1,6 +1,7 @@
 """Finds tensors that can be freed while another stream still uses them."""
 
 from collections.abc import Iterator
+from itertools import islice, takewhile
 
 from app.analysis.streams.python.analysis import Analysis, Use, analyse, runs_once
 from app.analysis.streams.python.order import Pending
@@ -44,7 +45,7 @@ def _check_input(analysis: Analysis, use: Use) -> Iterator[Hit]:
         return
     first, release = summary.on(tensor)[0], _release(analysis, use)
     is_local = tensor.origin is not Origin.ARGUMENT and not tensor.parent
-    is_weight = release and release.other and release.other.key == "data"
+    is_weight = _is_of_data(release)
     if (
         is_local
         and not is_weight
@@ -79,8 +80,11 @@ def _copy_held_instead(use: Use) -> Step | None:
     uses = (other for other in summary.on(step.value) if other.condition.allows(step.condition))
     if any(other.action in holds for other in uses):
         return None
-    for made in summary.steps[step.index : step.index + 2]:
-        if made.action is Action.WRITE and made.value.name == step.value.name:
+    for made in takewhile(
+        lambda made: made.node == step.node, islice(summary.steps, step.index, None)
+    ):
+        is_copy = made.action is Action.WRITE and made.value.origin is Origin.COMPUTED
+        if is_copy and made.value.name == step.value.name:
             return next((later for later in summary.after(made) if later.action in holds), None)
     return None
 
@@ -92,9 +96,7 @@ def _release(analysis: Analysis, use: Use) -> Step | None:
     is_owned = not tensor.parent and tensor.origin is not Origin.ARGUMENT
     for later in summary.after(step):
         is_cleared = tensor.key == "grad" and text_of(later.node).endswith("None")
-        is_evicted = (
-            later.other is not None and later.other.key == "data" and _evicts(analysis, use)
-        )
+        is_evicted = _is_of_data(later) and _evicts(analysis, use)
         is_last = is_cleared or is_evicted or (is_owned and not summary.lets_out(tensor))
         # Code that frees memory inside the block may have allocated it on a side stream too.
         is_freed = later.action is Action.FREE and (is_owned or later.stream is CURRENT)
@@ -105,7 +107,9 @@ def _release(analysis: Analysis, use: Use) -> Step | None:
 
 def _evicts(analysis: Analysis, use: Use) -> bool:
     """Whether a step downloads a tensor, on a stream that cannot have allocated it."""
-    return _is_download(analysis, use.step) and not any(
+    if use.summary.lets_out(use.step.value) or not _is_download(analysis, use.step):
+        return False
+    return not any(
         made.stream is use.step.stream and not analysis.facts.is_on_host(made.value)
         for _, made in analysis.all_steps(Action.ALLOCATE)
     )
@@ -196,14 +200,20 @@ def _later_use(analysis: Analysis, made: Use) -> Step | None:
 
 def _swap(analysis: Analysis, made: Use) -> Step | None:
     """Find where a tensor becomes a weight, in a file that swaps weights and never holds back."""
-    summary, step = made
-    places = (use for use in summary.after(step) if use.action is Action.KEEP and use.other)
-    swap = next((use for use in places if use.other and use.other.key == "data"), None)
-    code = analysis.source.code
-    if not swap or code.count(".data = ") < 2 or "record_stream" in code:
+    code, waits = analysis.source.code, analysis.all_steps(Action.WAIT)
+    if code.count(".data = ") < 2 or "record_stream" in code:
         return None
-    is_held_back = any(wait.stream is not CURRENT for _, wait in analysis.all_steps(Action.WAIT))
-    return None if is_held_back else swap
+    if any(wait.stream is not CURRENT and not wait.is_presumed for _, wait in waits):
+        return None
+    swaps = (use for _, use in analysis.all_steps(Action.KEEP) if _is_of_data(use))
+    return next(
+        (use for use in swaps if made.step.value in analysis.facts.sources(use.value)), None
+    )
+
+
+def _is_of_data(assignment: Step | None) -> bool:
+    """Whether a step assigns to a tensor's `data`, as code that moves weights does."""
+    return bool(assignment and assignment.other and assignment.other.key == "data")
 
 
 def _is_foreign(analysis: Analysis, use: Step, made: Step) -> bool:

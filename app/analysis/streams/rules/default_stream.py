@@ -19,7 +19,6 @@ _ORDERING = (
     "wait_event",
     "record_stream",
     "record_event",
-    "record",
     "wait",
     "synchronize",
 )
@@ -67,9 +66,10 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
 
 
 def _owns_thread(source: PythonSource, scope: Scope) -> bool:
-    """Whether a function is a coroutine or sets its thread's device, and so its stream."""
-    is_coroutine = source.code.startswith("async ", scope.node.start_byte)
-    return is_coroutine or any(call.name == "set_device" for call in scope.calls)
+    """Whether a function runs in an event loop, is one, or sets up its thread."""
+    code = source.code[slice(*scope.node.byte_range)]
+    is_loop = code.startswith("async ") or bool(re.search(r"while (?:True|not )", code))
+    return is_loop or any(call.name == "set_device" for call in scope.calls)
 
 
 def _orders_work(source: PythonSource, scope: Scope, stream: Node) -> bool:
@@ -101,6 +101,8 @@ def _orders_work(source: PythonSource, scope: Scope, stream: Node) -> bool:
 
 
 def _gets_stream(call: PythonCall, names: list[str]) -> bool:
+    if call.name == "record":
+        return False  # It may be a timer's.
     if call.name in _ORDERING:
         return call.receiver in names or call.first in names
     is_chosen = call.name.startswith("set_") or "event" in call.keywords
@@ -119,7 +121,8 @@ RULE = Rule(
         "The current stream starts out as the default stream, so the two agree in ordinary tests. "
         "Under `torch.cuda.stream(s)` or graph capture they differ, and work that is queued on "
         "the default stream, or ordered against it, races with the caller's. Comparisons with the "
-        "default stream, and functions that are named for it, are left alone."
+        "default stream, and functions that are named for it, are left alone. In Python, so are "
+        "programs, event loops and functions that set their thread's device."
     ),
     examples=(
         Example(

@@ -163,7 +163,8 @@ RULE = Rule(
     explanation=(
         "An asynchronous copy from pinned memory reads its source when the stream gets to it, "
         "which can be much later. Writing the buffer again, further down, in the next turn of a "
-        "loop or in the next call, changes what the device receives."
+        "loop or in the next call, changes what the device receives. So does putting it back in "
+        "a pool."
     ),
     examples=(
         Example(

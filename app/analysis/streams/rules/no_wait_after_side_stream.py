@@ -174,7 +174,8 @@ RULE = Rule(
         "Leaving the `with` block does not wait for the work in it. The current stream needs "
         "`wait_stream`, an event or a synchronise before it touches the result. A result that is "
         "returned, or that another method uses, counts if nothing in the file waits for that "
-        "stream. So does any work on a stream that a function makes and then drops."
+        "stream. So does any work on a stream that a function makes and then drops, a stream "
+        "that is left out when its siblings are joined, and an event that nothing waits for."
     ),
     examples=(
         Example(
