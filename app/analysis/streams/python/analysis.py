@@ -25,7 +25,9 @@ from app.analysis.streams.python.values import (
 )
 
 _WORK = (*ACCESSES, Action.CALL, Action.ALLOCATE)
-_JUST_STREAM = re.compile(r"(?:cuda?_|torch_)?stream(?:_(?:int|ptr|handle))?")
+_JUST_STREAM = re.compile(
+    r"(?:cuda?_|torch_|(?:self\.)?(?:train|infer|exec|forward)[a-z]*_)?stream(?:_int|_ptr|_handle)?"
+)
 _SERVES = re.compile(r"[sS]tream\b[^:\n]{0,120}:\s*while (?:True|not)")
 _MAKES_OR_RECORDS = r"(?:\[.*?\])?(?:(?:, self\.\w+)*\s*(?::|=(?!=))|\.record\(| is )"
 _RUNS_ONCE = re.compile(r"_*(?:init|del|close|shutdown|destroy|clean_?up|teardown)_*")
@@ -78,7 +80,7 @@ class Analysis:
         return {summary: steps for summary, steps in found.items() if steps}
 
     def is_side(self, summary: Summary, stream: Value) -> bool:
-        """Whether a stream is a second one. A plain `stream` from elsewhere may be the current."""
+        """Whether a stream is a second one. A `stream` or `train_stream` may be current."""
         if _JUST_STREAM.fullmatch(stream.name) and not self.facts.is_made(stream):
             return self.order[summary].is_told_apart(stream)
         return self.streams.is_side(stream)

@@ -162,7 +162,7 @@ class Order:
             self._told_apart[stream] = any(
                 self._is_join(wait, CURRENT if wait.stream is stream else stream)
                 for wait in self._summary.of(Action.WAIT)
-                if wait.stream in (stream, CURRENT, HOST)
+                if wait.stream in (stream, CURRENT, HOST) and not wait.is_presumed
             )
         return self._told_apart[stream]
 

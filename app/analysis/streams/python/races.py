@@ -125,7 +125,9 @@ def _may_be_tensor(analysis: Analysis, step: Step) -> bool:
 def may_upload(analysis: Analysis, use: Use) -> bool:
     """Whether a step may be reading host memory, for which no stream has to wait."""
     step, facts = use.step, analysis.facts
-    if facts.kind(step.value) is Kind.DEVICE or step.action is Action.WRITE:
+    is_moved = step.other is not None and step.other.origin is Origin.MOVED
+    is_converted = step.value.origin is Origin.CONVERTED and is_moved
+    if (facts.kind(step.value) is Kind.DEVICE and not is_converted) or step.action is Action.WRITE:
         return False
     if step.other is not None and step.action is Action.READ:
         return not facts.is_on_host(step.other)

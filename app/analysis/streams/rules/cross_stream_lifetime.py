@@ -167,7 +167,8 @@ def _local_use(analysis: Analysis, made: Use) -> Step | None:
     holders = (use.other for use in later if use.action is Action.KEEP and use.other)
     is_kept = any(holder.is_lasting and not _is_stash(analysis, holder) for holder in holders)
     for use in () if is_kept else later:
-        if _is_foreign(analysis, use, step):
+        is_lent = use.stream is not CURRENT and summary.lets_out(step.value)
+        if _is_foreign(analysis, use, step) and not is_lent:
             is_safe = order.waits_first(step, Pending((use.stream,)), step.stream) or (
                 use.action is not Action.RETURN and not order.left_at_end(use, step.stream)
             )

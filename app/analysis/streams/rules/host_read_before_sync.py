@@ -155,7 +155,8 @@ def _is_given_away(analysis: Analysis, copy: Use, use: Step) -> bool:
     if use.action is Action.READ and use.is_presumed:
         may_defer = summary.of(Action.RECORD) or summary in analysis.side_work or runs_once(summary)
         is_array = ".numpy()" in text_of(use.node)
-        return step.is_always_async and (is_array or not may_defer) and _is_next_call(copy, use)
+        is_read = is_array or not (may_defer or _is_awaited_by_reader(analysis, copy))
+        return step.is_always_async and is_read and _is_next_call(copy, use)
     if not pending or pending.events:
         return False
     if use.action is Action.RETURN:
@@ -166,6 +167,14 @@ def _is_given_away(analysis: Analysis, copy: Use, use: Step) -> bool:
     # An optimiser on the host reads a gradient as soon as it is there.
     is_gradient = use.action is Action.KEEP and use.other is not None and ".grad" in use.other.name
     return is_gradient and use.other is not step.other
+
+
+def _is_awaited_by_reader(analysis: Analysis, copy: Use) -> bool:
+    """Whether another function synchronises, as one that is sent the buffer would."""
+    return any(
+        wait.stream is HOST and not wait.is_presumed and summary is not copy.summary
+        for summary, wait in analysis.all_steps(Action.WAIT)
+    )
 
 
 def _is_next_call(copy: Use, call: Step) -> bool:

@@ -101,7 +101,8 @@ def _returned(analysis: Analysis, work: Use, pending: Pending) -> Step | None:
 def _used(analysis: Analysis, work: Use, pending: Pending) -> Step | None:
     """Find where another method takes a result out of an attribute, without waiting."""
     facts, step = analysis.facts, work.step
-    if step.stream.is_callers:
+    is_guessed = step.is_presumed and not step.is_raw and analysis.is_private(step.stream)
+    if step.stream.is_callers or is_guessed:
         return None
     for user, use in analysis.later_uses(step.value):
         if user is work.summary or runs_once(user) or use.stream is not CURRENT:

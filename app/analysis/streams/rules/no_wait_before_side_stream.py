@@ -76,7 +76,7 @@ def _is_offloaded(analysis: Analysis, call: Use) -> bool:
     if not body or not analysis.is_private(step.stream) or order.is_forked(step):
         return False
     may_upload = api.MAY_TRANSFER.search(analysis.source.code, body.start_byte, body.end_byte)
-    is_given_data = any(read.node == step.node for read in call.summary.of(Action.READ))
+    is_given_data = any(use.node == step.node for use in call.summary.of(Action.READ, Action.KEEP))
     return is_given_data and not may_upload and order.is_joined(step, (CURRENT,))
 
 
