@@ -7,6 +7,7 @@ event. Each is replaced with `pass` in turn, and is caught if the file then gets
 Not every deletion is a bug, so the measure is taken on a labelled sample. `--sample N` draws one
 and prints it, without the linter's answers. `--labels FILE` then scores the deletions that the file
 labels as bugs. With neither, every wait is tried, and the hits in the unchanged code are listed.
+`lint_deleted_waits.json` holds such labels, and the commits that they are for.
 """
 
 import argparse

@@ -88,11 +88,14 @@ def compare_with_parser(tree: Path) -> None:
     lines = sum(data.count(b"\n") for data in files.values())
     print(f"{len(files):,} files, {lines:,} lines")
     print(f"tree-sitter, one core {parsing}")
-    print(f"warpwatch lint        {linting}: {linting.seconds / parsing.seconds:.2f} of the parse")
+    ratio = linting.cpu_seconds / parsing.cpu_seconds
+    print(f"warpwatch lint        {linting}: {ratio:.2f} of the parse's CPU time")
     kernels = sorted(
         (path for path in files if path.suffix == ".cu" and b"Stream" in files[path]),
         key=lambda path: len(files[path]),
     )
+    if not kernels:
+        return
     for label, path in (("median", kernels[len(kernels) // 2]), ("largest", kernels[-1])):
         timing = best(lambda path=path: lint(path), runs=5)  # type: ignore[misc]
         print(f"{label + ' .cu file':21} {timing}: {len(files[path].splitlines()):,} lines")

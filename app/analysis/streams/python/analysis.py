@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from tree_sitter import Node
+
 from app.analysis.streams.library_detection import is_test_path
 from app.analysis.streams.python import api
 from app.analysis.streams.python.facts import Facts
@@ -29,7 +31,9 @@ _JUST_STREAM = re.compile(
     r"(?:cuda?_|torch_|(?:self\.)?(?:train|infer|exec|forward)[a-z]*_)?stream(?:_int|_ptr|_handle)?"
 )
 _SERVES = re.compile(r"[sS]tream\b[^:\n]{0,120}:\s*while (?:True|not)")
-_MAKES_OR_RECORDS = r"(?:\[.*?\])?(?:(?:, self\.\w+)*\s*(?::|=(?!=))|\.record\(| is )"
+_USE = re.compile(
+    r"\b[A-Za-z_]\w*+(?!(?:\[.{0,80}?\])?(?:(?:, self\.\w+){0,8} ?(?::|=(?!=))|\.record\(| is ))"
+)
 _RUNS_ONCE = re.compile(r"_*(?:init|del|close|shutdown|destroy|clean_?up|teardown)_*")
 
 
@@ -47,6 +51,12 @@ def analyse(source: PythonSource) -> "Analysis":
 def runs_once(summary: Summary) -> bool:
     """Whether a function sets an object up or tears it down, and so is not between other calls."""
     return bool(_RUNS_ONCE.fullmatch(summary.name))
+
+
+@lru_cache(maxsize=2)
+def _used_names(source: PythonSource, scope: Node) -> frozenset[str]:
+    """Return the names that some code does more with than assign, record or compare with None."""
+    return frozenset(_USE.findall(source.code, *scope.byte_range))
 
 
 def _are_apart(first: Value, second: Value) -> bool:
@@ -214,15 +224,14 @@ class Analysis:
     def _is_only_recorded(self, record: Use) -> bool:
         """Whether every mention of an event's private name makes it or records it."""
         summary, event = record.summary, record.step.value.whole
-        if event.is_lasting and str(event.key).startswith("_"):
-            name, code = str(event.key), self.source.code
-        elif event.origin is Origin.MADE and not summary.lets_out(event):
-            name, code = event.name, self.source.code[slice(*summary.node.byte_range)]
-            if "nonlocal" in code or record.step.at not in range(*summary.node.byte_range):
-                return False
-        else:
+        if event.is_lasting:
+            name = str(event.key)
+            return name.startswith("_") and name not in _used_names(self.source, self.source.root)
+        is_own = summary.node.start_byte <= record.step.at <= summary.end
+        if event.origin is not Origin.MADE or not is_own or summary.lets_out(event):
             return False
-        return name.isidentifier() and not re.search(rf"\b{name}\b(?!{_MAKES_OR_RECORDS})", code)
+        used = _used_names(self.source, summary.node)
+        return event.name.isidentifier() and used.isdisjoint((event.name, "nonlocal"))
 
     def is_private(self, stream: Value) -> bool:
         """Whether a function makes a stream and lets nobody else have it."""

@@ -115,6 +115,7 @@ class Order:
                 continue
             if step.action is Action.RECORD:
                 if any(same(step.stream, stream) for stream in pending.streams):
+                    self._streams.count(len(pending.events) // 16)
                     events = pending.events | self._facts.sources(step.value) | {step.value.whole}
                     pending = pending._replace(events=events)
             elif self._covers(step, pending):

@@ -79,6 +79,9 @@ class Summary:
         """List the steps that concern a value, a part of it, or the whole that it is part of."""
         return [step for step in self._by_whole.get(value.whole, ()) if step.value.overlaps(value)]
 
+    def first_on(self, whole: Value) -> Step:
+        return self._by_whole[whole][0]
+
     def after(self, first: Step) -> list[Step]:
         """List the later steps that concern a step's value and can run together with it."""
         return [
@@ -87,9 +90,20 @@ class Summary:
             if step.index > first.index and step.condition.allows(first.condition)
         ]
 
+    def beside(self, step: Step) -> list[Step]:
+        """List the steps that the same piece of code takes."""
+        return self._by_node[step.node]
+
     def lets_out(self, value: Value) -> bool:
         """Whether anything can hold a value once the function has returned."""
-        return any(step.action in (Action.KEEP, Action.RETURN) for step in self.on(value))
+        return any(held.overlaps(value) for held in self._let_out.get(value.whole, ()))
+
+    @cached_property
+    def _let_out(self) -> dict[Value, set[Value]]:
+        found: dict[Value, set[Value]] = {}
+        for step in self.of(Action.KEEP, Action.RETURN):
+            found.setdefault(step.value.whole, set()).add(step.value)
+        return found
 
     @cached_property
     def _by_action(self) -> dict[Action, list[Step]]:
@@ -97,6 +111,17 @@ class Summary:
         for step in self.steps:
             found.setdefault(step.action, []).append(step)
         return found
+
+    @cached_property
+    def _by_node(self) -> dict[Node, list[Step]]:
+        found: dict[Node, list[Step]] = {}
+        for step in self.steps:
+            found.setdefault(step.node, []).append(step)
+        return found
+
+    @cached_property
+    def copying_blocks(self) -> set[Node]:
+        return {step.block for step in self.of(Action.WRITE) if step.other}
 
     @cached_property
     def _by_whole(self) -> dict[Value, list[Step]]:

@@ -1,7 +1,7 @@
 """Finds tensors that can be freed while another stream still uses them."""
 
 from collections.abc import Iterator
-from itertools import islice, takewhile
+from functools import lru_cache
 
 from app.analysis.streams.python.analysis import Analysis, Use, analyse, runs_once
 from app.analysis.streams.python.order import Pending
@@ -22,6 +22,7 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
             continue
         if not analysis.facts.may_be_on_device(step.value):
             continue
+        analysis.streams.count(len(summary.on(step.value)))
         if step.action is Action.READ:
             yield from _check_input(analysis, use)
         elif _is_new(step) and summary.on(step.value)[0] is step:
@@ -80,9 +81,7 @@ def _copy_held_instead(use: Use) -> Step | None:
     uses = (other for other in summary.on(step.value) if other.condition.allows(step.condition))
     if any(other.action in holds for other in uses):
         return None
-    for made in takewhile(
-        lambda made: made.node == step.node, islice(summary.steps, step.index, None)
-    ):
+    for made in summary.beside(step):
         is_copy = made.action is Action.WRITE and made.value.origin is Origin.COMPUTED
         if is_copy and made.value.name == step.value.name:
             return next((later for later in summary.after(made) if later.action in holds), None)
@@ -137,7 +136,11 @@ def _check_result(analysis: Analysis, made: Use) -> Iterator[Hit]:
         return
     if _may_be_recorded(analysis, step.value):
         return
-    if use := _local_use(analysis, made) or _later_use(analysis, made) or _swap(analysis, made):
+    if (
+        use := _local_use(analysis, made)
+        or _later_use(analysis, made)
+        or _swapped_weights(analysis).get(step.value)
+    ):
         name, stream = quoted(step.value.name or text_of(step.node)), quoted(step.stream.name)
         problem = f"{name} is made on {stream}, which can reuse its memory too early."
         advice = "Call `record_stream` with the stream that reads it."
@@ -199,17 +202,16 @@ def _later_use(analysis: Analysis, made: Use) -> Step | None:
     return None
 
 
-def _swap(analysis: Analysis, made: Use) -> Step | None:
-    """Find where a tensor becomes a weight, in a file that swaps weights and never holds back."""
+@lru_cache(maxsize=1)
+def _swapped_weights(analysis: Analysis) -> dict[Value, Step]:
+    """Find the tensors that become weights, in a file that swaps weights and never holds back."""
     code, waits = analysis.source.code, analysis.all_steps(Action.WAIT)
     if code.count(".data = ") < 2 or "record_stream" in code:
-        return None
+        return {}
     if any(wait.stream is not CURRENT and not wait.is_presumed for _, wait in waits):
-        return None
-    swaps = (use for _, use in analysis.all_steps(Action.KEEP) if _is_of_data(use))
-    return next(
-        (use for use in swaps if made.step.value in analysis.facts.sources(use.value)), None
-    )
+        return {}
+    swaps = [use for _, use in analysis.all_steps(Action.KEEP) if _is_of_data(use)]
+    return {tensor: swap for swap in swaps[::-1] for tensor in analysis.facts.sources(swap.value)}
 
 
 def _is_of_data(assignment: Step | None) -> bool:

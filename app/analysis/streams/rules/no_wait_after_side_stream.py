@@ -108,7 +108,9 @@ def _used(analysis: Analysis, work: Use, pending: Pending) -> Step | None:
         if user is work.summary or runs_once(user) or use.stream is not CURRENT:
             continue
         is_read = use.action in (Action.READ, Action.FETCH, Action.RETURN)
-        is_update = any(o.node == use.node and o.action is Action.WRITE for o in user.on(use.value))
+        is_update = any(
+            other.action is Action.WRITE and other.value is use.value for other in user.beside(use)
+        )
         if not is_read or ((use.is_presumed or is_update) and analysis.hands_over(work, pending)):
             continue
         is_tensor = facts.may_be_on_device(step.value) or facts.may_be_on_device(use.value)
@@ -153,6 +155,7 @@ def _is_joined(analysis: Analysis, work: Use) -> bool:
 def _forgotten_events(analysis: Analysis) -> Iterator[Hit]:
     """Report side work whose end is marked with an event, when nothing waits for either."""
     for summary, record in analysis.forgotten_records():
+        analysis.streams.count(len(summary.steps))
         steps = reversed(analysis.side_work.get(summary, []))
         before = (step for step in steps if step.index < record.index)
         work = next((step for step in before if step.stream is record.stream), None)

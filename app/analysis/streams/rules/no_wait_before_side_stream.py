@@ -25,6 +25,7 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
         if _needs_callers_work(analysis, use) and not _may_be_ordered(analysis, use):
             yield _hit(use, OtherEnd(use.summary.node.start_byte, _CALLERS_WORK))
     for summary, record in analysis.forgotten_records():
+        analysis.streams.count(len(summary.steps))
         later = (step for step in analysis.side_work.get(summary, ()) if step.index > record.index)
         step = next((step for step in later if step.condition.allows(record.condition)), None)
         if (
@@ -76,22 +77,24 @@ def _is_offloaded(analysis: Analysis, call: Use) -> bool:
     if not body or not analysis.is_private(step.stream) or order.is_forked(step):
         return False
     may_upload = api.MAY_TRANSFER.search(analysis.source.code, body.start_byte, body.end_byte)
-    is_given_data = any(use.node == step.node for use in call.summary.of(Action.READ, Action.KEEP))
+    is_given_data = any(
+        use.action in (Action.READ, Action.KEEP) for use in call.summary.beside(step)
+    )
     return is_given_data and not may_upload and order.is_joined(step, (CURRENT,))
 
 
 def _fills_new_tensor(analysis: Analysis, call: Use) -> bool:
     """Whether a call computes from one tensor into another that the current stream just made."""
     summary, step = call
-    has_copy = any(work.other and work.block == step.block for work in summary.of(Action.WRITE))
+    has_copy = step.block in summary.copying_blocks
     if step.is_raw or has_copy or api.MAY_TRANSFER.search(text_of(step.node)):
         return False
     tensors = {
         read.value.whole
-        for read in summary.of(Action.READ)
-        if read.node == step.node and analysis.facts.may_be_on_device(read.value)
+        for read in summary.beside(step)
+        if read.action is Action.READ and analysis.facts.may_be_on_device(read.value)
     }
-    births = (summary.on(tensor)[0] for tensor in tensors)
+    births = (summary.first_on(tensor) for tensor in tensors)
     is_filled = any(made.action is Action.ALLOCATE and made.stream is CURRENT for made in births)
     return is_filled and len(tensors) > 1 and not analysis.order[summary].is_forked(step)
 
