@@ -12,14 +12,33 @@ MAX_SITES_TIMES_LENGTH = 10**8
 # No rule can hit a file without one of these, and most files have none.
 _CPP_WORDS = (
     *("<<<", "<< <", "LaunchKernel", "LaunchCooperative", "GraphLaunch", "FBGEMM_LAUNCH_"),
-    *("Stream", "_stream", "currentstream", "Memcpy", "Memset", "Async", "Guard", "EventRecord"),
+    *(
+        "Stream",
+        "_stream",
+        "currentstream",
+        "Memcpy",
+        "Memset",
+        "Async",
+        "_async",
+        "Guard",
+        "EventRecord",
+    ),
     *("cub::", "namespace cub", "thrust::", "raft::", "nccl", "update_host", "updateHost", "kCPU,"),
     *("cutlass::", "cutlass/gemm/device", "can_implement", "blasLtMatmul", "rocblas_", "fftPlan"),
     *(f"{library}Create" for library in ("blas", "sparse", "Dn", "Sp", "cudnn", "miopen", "fft")),
 )
-_PYTHON_SITES = re.compile(
-    r"_stream\(|stream\((?<![a-z]stream\()|Stream\(|StreamContext|blocking ?= ?(?!None)"
-    r"|\.cuda_stream\b|[mM]emcpy\w*[aA]sync|StreamCreate|BeginCapture"
+_PYTHON_WORDS = (
+    *("_stream(", ".stream(", " stream(", "Stream(", "StreamContext", ".cuda_stream", "blocking="),
+    *(
+        "blocking =",
+        "emcpy",
+        "emset",
+        "StreamCreate",
+        "BeginCapture",
+        "execute_async",
+        "_host_async",
+        "cupyx",
+    ),
 )
 _CPP_SITES = re.compile(
     r"<< ?<|Mem(?:cpy|set)|Stream\w*\s*\(|Stream_t\s+\w+\s*[=;]|Guard|Launch|LAUNCH_|cub::|thrust::"
@@ -32,7 +51,8 @@ def may_hit_cpp(text: str) -> bool:
 
 
 def may_hit_python(text: str) -> bool:
-    return any(word in text for word in ("tream", "blocking")) and bool(_PYTHON_SITES.search(text))
+    has_stem = any(stem in text for stem in ("tream", "blocking", "emcpy", "emset"))
+    return has_stem and any(word in text for word in _PYTHON_WORDS)
 
 
 def limit_cpp_sites(code: str) -> None:
@@ -41,7 +61,7 @@ def limit_cpp_sites(code: str) -> None:
 
 
 def limit_python_sites(text: str) -> None:
-    _limit_sites(len(_PYTHON_SITES.findall(text)), MAX_PYTHON_SITES)
+    _limit_sites(sum(map(text.count, _PYTHON_WORDS)), MAX_PYTHON_SITES)
 
 
 def limit_cpp_function(name: str, code: str) -> None:

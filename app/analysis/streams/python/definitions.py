@@ -1,6 +1,7 @@
 """Indexes a file's functions and classes, and finds those that bear on streams."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,31 +9,35 @@ from functools import cached_property
 from tree_sitter import Node
 
 from app.analysis.streams.python.source import PythonSource, text_of
-from app.analysis.streams.python.values import Value
+from app.analysis.streams.python.triggers import Triggers, has_wait
+from app.analysis.streams.python.values import Origin, Value
 
-# Code with none of these, and no copy that involves the host's own buffers, has nothing to race.
-_SECOND_STREAM = re.compile(
-    r"with [^:]{0,120}[sS]tream(?!ing)|wait_stream|set_stream|Stream\((?<!lStream\()|StreamCreate"
-    r"|cpy\w*[aA]sync|execute_async|\.cuda_stream(?<!\)\.cuda_stream)|stream\.ptr\b"
-)
-_HOST_BUFFER = re.compile(r"cpu|pin|copy_|host|buf|staging|blocking=False")
-_WAITS = re.compile(r"[sS]ynchronize|\.wait(?:_stream|_event)?\(|\.query\(")
-_CALLED = re.compile(r"\b(\w++)\(")
+MAX_SMALL_FUNCTION = 200  # characters, without spaces
+
+
+_CALLED = re.compile(r"(?<!def )\b(\w++)\(")
 _HOLDS_DEFINITIONS = re.compile(r"module|block|\w+_clause|(?:if|try|with)_statement|decorated\w+")
-
-
-def may_queue(code: str) -> bool:
-    if "blocking" in code and _HOST_BUFFER.search(code):
-        return True
-    return ("tream" in code or "sync" in code) and bool(_SECOND_STREAM.search(code))
 
 
 @dataclass(eq=False)
 class Class:
     name: str
-    bases: list[str]
-    instance: Value
-    methods: "dict[str, Function]" = field(default_factory=dict)
+    node: Node
+    instance: Value  # `self`, in a method that is run on its own
+    methods: "dict[str, Function]" = field(default_factory=dict)  # with the inherited ones
+
+    @cached_property
+    def is_network(self) -> bool:
+        """Whether it is a module of a neural network, whose attributes are layers."""
+        return any(name.startswith("forward") for name in self.methods)
+
+    @cached_property
+    def fields(self) -> list[str]:
+        """The names that the class's body annotates, as a dataclass does."""
+        body = self.node.child_by_field_name("body")
+        statements = (node for node in body.named_children) if body else ()
+        lines = (text_of(node) for node in statements if node.type == "expression_statement")
+        return [found[1] for line in lines if (found := re.match(r"(\w+) ?:", line))]
 
 
 @dataclass(eq=False)
@@ -42,78 +47,80 @@ class Function:
     code: str
     decorators: str
     owner: Class | None
-    queues: bool = False  # it, or a function that it calls, mentions streams or asynchronous copies
+    queues: bool = False  # it, or a function that it calls, can start a race
     waits: bool = False
 
     @cached_property
     def names(self) -> frozenset[str]:
         return frozenset(re.findall(r"\w+", self.code))
 
+    @cached_property
+    def is_small(self) -> bool:
+        return len(self.code) - self.code.count(" ") < MAX_SMALL_FUNCTION
+
+    @property
+    def prepares(self) -> bool:
+        """Whether it makes pinned buffers, or binds addresses for a later launch."""
+        return "pin_memory" in self.code or "set_tensor_address" in self.code
+
 
 class Definitions:
-    def __init__(self, source: PythonSource) -> None:
+    def __init__(self, source: PythonSource, triggers: Triggers) -> None:
         self._source = source
+        self._triggers = triggers
         self.classes: dict[str, Class] = {}
-        self.functions = list(self._read(source.root))
-        self.top_level = {
-            function.name: function for function in self.functions if not function.owner
-        }
-        callers: dict[str, list[Function]] = {}
-        for function in self.functions:
-            for name in set(_CALLED.findall(function.code)):
-                callers.setdefault(name, []).append(function)
-        direct = [function for function in self.functions if function.queues]
-        # The functions worth a summary: those that queue or wait, and the former's own callers.
-        self.entry_points = [
-            function for function in self.functions if function.queues or function.waits
-        ]
-        self.entry_points += [
-            caller
-            for function in direct
-            if function.name != "__init__"
-            for caller in callers.get(function.name, ())
-        ]
-        for function in _with_callers(direct, callers):
+        self.functions = functions = list(self._read(source.root))
+        self.top_level = {function.name: function for function in functions if not function.owner}
+        self.queueing = [function for function in functions if function.queues]
+        self._queueing_names = {function.name for function in self.queueing}
+        self._callers: dict[str, list[Function]] = {}
+        self.waiting = [function for function in functions if function.waits]
+        self.waiting_names = {function.name for function in self.waiting}
+        self.waiting_names -= {"forward", "backward", "__init__"}
+        for function in self._with_callers(self.queueing):
             function.queues = True
+        for function in self._with_callers(self.waiting):
+            function.waits = True
         # Context managers of the file's own, which may change the stream or wait.
         self.switching = {
-            f.name
-            for f in self.functions
-            if (f.queues or f.waits) and "contextmanager" in f.decorators
+            function.name
+            for function in functions
+            if (function.queues or function.waits) and "contextmanager" in function.decorators
         }
-        self.waiting = {function.name for function in self.functions if function.waits}
-        self.waiting -= {"forward", "backward", "__init__"}
-        for function in _with_callers([f for f in self.functions if f.waits], callers):
-            function.waits = True
 
     def function(self, node: Node, owner: Class | None) -> Function:
         code, outer = self._source.code[slice(*node.byte_range)], node.parent
-        is_decorated = outer and outer.type == "decorated_definition"
-        decorators = (
-            self._source.code[outer.start_byte : node.start_byte] if outer and is_decorated else ""
-        )
+        start = outer.start_byte if outer and outer.type == "decorated_definition" else None
+        decorators = "" if start is None else self._source.code[start : node.start_byte]
         name = text_of(node.child_by_field_name("name"))
-        queues = may_queue(code)
-        return Function(node, name, code, decorators, owner, queues, bool(_WAITS.search(code)))
+        queues, waits = self._triggers.queues(code), has_wait(code)
+        return Function(node, name, code, decorators, owner, queues, waits)
 
-    def family(self, owner: Class) -> list[Class]:
-        """List a class and its bases in this file, nearest first."""
-        family = [owner]
-        for member in family:
-            bases = (self.classes.get(base) for base in member.bases)
-            family += [base for base in bases if base and base not in family]
-        return family
-
-    def method(self, owner: Class, name: str) -> Function | None:
-        return next(
-            (base.methods[name] for base in self.family(owner) if name in base.methods), None
+    def queues(self, code: str) -> bool:
+        """Whether code can start a race, or calls a function that can."""
+        return self._triggers.queues(code) or not self._queueing_names.isdisjoint(
+            _CALLED.findall(code)
         )
 
-    def is_module(self, owner: Class) -> bool:
-        """Whether a class is a network, whose attributes are layers."""
-        return any(
-            name.startswith("forward") for base in self.family(owner) for name in base.methods
-        )
+    def callers(self, callee: Function) -> list[Function]:
+        name = callee.owner.name if callee.owner and callee.name == "__init__" else callee.name
+        if name not in self._callers:
+            found = map(self._function_at, _calls_of(name, self._source.code))
+            self._callers[name] = list(dict.fromkeys(filter(None, found)))
+        return self._callers[name]
+
+    def _function_at(self, offset: int) -> Function | None:
+        index = bisect_right(self.functions, offset, key=lambda function: function.node.start_byte)
+        before = self.functions[index - 1] if index else None
+        return before if before and offset < before.node.end_byte else None
+
+    def _with_callers(self, functions: list[Function]) -> list[Function]:
+        found, seen = list(functions), {"__init__"}
+        for function in found:
+            if function.name not in seen:
+                seen.add(function.name)
+                found += self.callers(function)
+        return found
 
     def _read(self, root: Node) -> Iterator[Function]:
         pending: list[tuple[Node, Class | None]] = [(root, None)]
@@ -133,17 +140,16 @@ class Definitions:
     def _class(self, node: Node) -> Class:
         name = text_of(node.child_by_field_name("name"))
         bases = re.findall(r"[\w.]+", text_of(node.child_by_field_name("superclasses")))
+        known = [self.classes[base] for base in bases if base in self.classes]
         # A subclass sees the attributes that its base's methods set.
-        inherited = (self.classes[base].instance for base in bases if base in self.classes)
-        instance = next(inherited, None) or Value(name="self", is_lasting=True)
-        self.classes[name] = Class(name, bases, instance)
+        instance = known[0].instance if known else Value(origin=Origin.LASTING, name="self")
+        methods = {name: method for base in known[::-1] for name, method in base.methods.items()}
+        self.classes[name] = Class(name, node, instance, methods)
         return self.classes[name]
 
 
-def _with_callers(functions: list[Function], callers: dict[str, list[Function]]) -> list[Function]:
-    seen = {"__init__"}
-    for function in functions:
-        if function.name not in seen:
-            seen.add(function.name)
-            functions += callers.get(function.name, [])
-    return functions
+def _calls_of(name: str, code: str) -> Iterator[int]:
+    at = 0
+    while (at := code.find(f"{name}(", at + 1)) > 0:
+        if not f"_{code[at - 1]}".isidentifier() and not code.endswith("def ", 0, at):
+            yield at

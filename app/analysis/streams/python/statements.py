@@ -10,34 +10,37 @@ from functools import partial
 
 from tree_sitter import Node
 
-from app.analysis.streams.python import api
-from app.analysis.streams.python.calls import container, element_of
+from app.analysis.streams.python.call import Call
 from app.analysis.streams.python.conditions import ALWAYS
-from app.analysis.streams.python.definitions import Function, may_queue
+from app.analysis.streams.python.definitions import Function
 from app.analysis.streams.python.expressions import MAX_DEPTH, Evaluator, children
-from app.analysis.streams.python.library import Call
+from app.analysis.streams.python.facts import Facts, kind_of
+from app.analysis.streams.python.parameters import annotated_kind, bind_parameters
+from app.analysis.streams.python.python_calls import add_item, element_of
 from app.analysis.streams.python.state import Closure, Frame, State
 from app.analysis.streams.python.steps import Action
 from app.analysis.streams.python.stream_calls import is_stream, stream_of
 from app.analysis.streams.python.values import (
     ANY,
+    CONTAINERS,
     CURRENT,
     NONE,
-    Facts,
+    Index,
     Kind,
     Option,
     Value,
+    container,
     one_of,
+    values_in,
 )
 from app.model.errors import BadInput
 
 MAX_CALL_DEPTH = 4
 MAX_FOLLOWED_STEPS = 3000
-MAX_SMALL_FUNCTION = 200  # characters, without spaces
 MAX_REPEATED_LOOPS = 2
 MAX_WORK = 1_000_000
 
-_PARAMETER = re.compile(r"\**(\w*)")
+_DEFERRED = re.compile(r"jit|cache|abstract")
 _MAY_SWITCH = re.compile(r"(?i)stream|graph|capture")
 
 
@@ -52,40 +55,49 @@ class Interpreter:
         if function is None:
             self._block(node)
             return
-        self._bind_parameters(function, None, None)
+        bind_parameters(self._state, self._evaluator, function, None, None)
         self._body(function)
 
     def _follow(self, closure: Closure, call: Call | None, receiver: Value | None) -> Value | None:
         state, function = self._state, closure.function
-        is_small = (
-            len(function.code) < 20 * MAX_SMALL_FUNCTION
-            and len("".join(function.code.split())) < MAX_SMALL_FUNCTION
-        )
-        matters = function.queues or function.waits or is_small or state.stream is not CURRENT
-        is_running = any(
-            frame.function and frame.function.node == function.node for frame in state.frames
-        )
-        is_affordable = (
-            len(state.frames) <= MAX_CALL_DEPTH and len(state.summary.steps) < MAX_FOLLOWED_STEPS
-        )
-        is_plain = (
-            not re.search(r"jit|cache|abstract", function.decorators)
-            and "yield" not in function.names
-        )
-        if not (matters and is_affordable and is_plain) or is_running:
+        if not self._will_follow(function, call):
             if function.waits and call:
                 state.may_wait(call.node)
             return None
-        state.file.called.add(function.node)
+        objects = (frame.receiver for frame in state.frames)
+        if not any(value and value.instance_of for value in (receiver, *objects)):
+            state.file.called.add(function.node)  # One object's calls do not speak for its class.
         outer = state.branch, state.not_left
-        state.frames.append(frame := Frame(function, closure.frame))
-        self._bind_parameters(function, call, receiver)
+        state.frames.append(frame := Frame(function, closure.frame, receiver))
+        bind_parameters(self._state, self._evaluator, function, call, receiver)
         bindings = state.bindings
         self._body(function)
         state.frames.pop()
         state.bindings = {**bindings, **state.bindings}
         state.branch, state.not_left = outer
-        return one_of(frame.results)
+        result = one_of(frame.results)
+        result.learn(annotated_kind(state.text(function.node.child_by_field_name("return_type"))))
+        if "cache" in function.decorators and call:
+            state.store(kept := state.file.module.member(f"{function.name}()"), result, call.node)
+            return kept
+        return result
+
+    def _will_follow(self, function: Function, call: Call | None) -> bool:
+        state = self._state
+        matters = function.queues or function.waits or function.is_small or function.prepares
+        if call and state.in_flight and not matters:
+            matters = any(part.whole in state.in_flight for part in values_in(*call.given))
+        is_running = any(
+            frame.function and frame.function.node == function.node for frame in state.frames
+        )
+        return bool(
+            (matters or state.stream is not CURRENT or state.capture)
+            and not is_running
+            and (function.prepares or not _DEFERRED.search(function.decorators))
+            and "yield" not in function.code
+            and len(state.frames) <= MAX_CALL_DEPTH
+            and len(state.summary.steps) < MAX_FOLLOWED_STEPS
+        )
 
     def _body(self, function: Function) -> None:
         body = function.node.child_by_field_name("body")
@@ -93,30 +105,6 @@ class Interpreter:
             self._state.frame.results.append(Option(ALWAYS, self._evaluator.value(body)))
         else:
             self._block(body)
-
-    def _bind_parameters(
-        self, function: Function, call: Call | None, receiver: Value | None
-    ) -> None:
-        state, listed = self._state, function.node.child_by_field_name("parameters")
-        positional = list(call.arguments) if call else []
-        is_spread = (
-            not call or "**" in call.texts or any(text[:1] == "*" for text in call.texts.values())
-        )
-        for position, parameter in enumerate(children(listed) if listed else []):
-            text = state.text(parameter)
-            name = _PARAMETER.match(text)[1]  # type: ignore[index]
-            if position == 0 and function.owner and name in ("self", "cls"):
-                value = receiver or function.owner.instance
-            elif text.startswith("*") and call:
-                value, positional = container(positional), []
-            elif positional or (call and name in call.keywords):
-                value = positional.pop(0) if positional else call.keywords[name]  # type: ignore[union-attr]
-            elif (default := parameter.child_by_field_name("value")) and not is_spread:
-                value = self._evaluator.value(default)
-            else:
-                value = Value(is_argument=call is None)
-            value.learn(_annotated(state.text(parameter.child_by_field_name("type"))))
-            state.bind(name, value, parameter)
 
     def _block(self, block: Node | None) -> bool:
         """Run statements, and return whether the code after them is reached."""
@@ -142,17 +130,20 @@ class Interpreter:
             if child.type == "assignment":
                 self._assignment(child)
             elif child.type == "augmented_assignment":
-                target = self._evaluator.field(child, "left")
-                self._state.emit(Action.READ, self._evaluator.field(child, "right"), child)
-                self._update(child, target)
+                self._update(child)
             elif child.type != "string":
                 self._evaluator.value(child)
 
-    def _update(self, node: Node, target: Value) -> None:
-        """Run `+=`, which writes a tensor in place and replaces a number."""
+    def _update(self, node: Node) -> None:
+        """Run `+=`, which writes a tensor in place, extends a list and replaces a number."""
+        target, operand = (self._evaluator.field(node, side) for side in ("left", "right"))
+        if target.kind in CONTAINERS or operand.kind in CONTAINERS:
+            add_item(self._state, target.member(Index(object())), operand, node)
+            return
+        self._state.emit(Action.READ, operand, node)
         self._state.emit(Action.WRITE, target, node)
         left = node.child_by_field_name("left")
-        if left and left.type != "subscript" and Facts().kind(target) in (Kind.PLAIN, Kind.UNKNOWN):
+        if left and left.type != "subscript" and kind_of(target) in (Kind.PLAIN, Kind.UNKNOWN):
             self._evaluator.assign(left, Value(like=(target,)), node)
 
     def _assignment(self, node: Node) -> None:
@@ -162,7 +153,7 @@ class Interpreter:
             right = right.child_by_field_name("right")
         if right:
             value = self._evaluator.value(right)
-            value.learn(_annotated(self._state.text(node.child_by_field_name("type"))))
+            value.learn(annotated_kind(self._state.text(node.child_by_field_name("type"))))
             for target in targets:
                 self._evaluator.assign(target.child_by_field_name("left"), value, node)
 
@@ -173,18 +164,22 @@ class Interpreter:
         if self._state.depth > MAX_DEPTH:
             return self._block(node)
         self._state.depth += 1
+        self._state.tests.append(condition := node.child_by_field_name("condition"))
         goes_on = self._state.choose(
-            self._evaluator.test(node.child_by_field_name("condition")),
+            self._evaluator.test(condition),
             lambda: self._block(node.child_by_field_name("consequence")),
             lambda: not rest or self._if(rest[0], rest[1:]),
         )
+        self._state.tests.pop()
         self._state.depth -= 1
         return goes_on
 
     def _loop(self, node: Node) -> None:
         state, evaluator = self._state, self._evaluator
         items = evaluator.field(node, "right")
-        is_repeated = state.loops < MAX_REPEATED_LOOPS and may_queue(state.text(node))
+        is_repeated = state.loops < MAX_REPEATED_LOOPS and state.file.definitions.queues(
+            state.text(node)
+        )
         state.loops += is_repeated
         for turn in range(1 + is_repeated):
             outer = state.branch, state.not_left
@@ -221,14 +216,14 @@ class Interpreter:
 
     def _with(self, node: Node) -> bool:
         state = self._state
-        stream, block, branch = state.stream, state.block, state.branch
+        stream, block, branch, capture = state.stream, state.block, state.branch, state.capture
         for clause in children(node)[:-1]:
             for item in children(clause) if clause.type == "with_clause" else ():
                 self._enter(node, item.child_by_field_name("value") or item)
         is_unknown, is_switched = state.stream is ANY, state.stream is not stream
         goes_on = self._block(node.child_by_field_name("body"))
         if is_switched:
-            state.stream, state.block, state.branch = stream, block, branch
+            state.stream, state.block, state.branch, state.capture = stream, block, branch, capture
         if is_unknown:
             state.may_wait(node)
         return goes_on
@@ -246,11 +241,14 @@ class Interpreter:
             if stream is not state.stream:
                 state.branch &= condition & state.test_of(stream).yes
                 state.stream, state.block = stream, statement
+        elif state.block == statement and "graph" not in text:
+            pass  # Beside a stream, a context passes that stream on to another library.
         elif (
             _MAY_SWITCH.search(text.partition('"')[0]) or callee in state.file.definitions.switching
         ):
             state.may_wait(statement)
             state.stream = ANY
+            state.capture = statement if "cuda.graph(" in text else state.capture
         for target in alias:
             self._evaluator.assign(target, context, item)
 
@@ -279,25 +277,6 @@ class Interpreter:
         if self._state.frame.function and node.type == "function_definition":
             name = self._state.text(node.child_by_field_name("name"))
             self._state.bind(name, self._evaluator.define(node), node)
-
-
-def _annotated(annotation: str) -> Kind:
-    annotation = annotation.strip("'\"")
-    if api.TENSOR_TYPE.match(annotation):
-        return Kind.TENSOR
-    if api.PLAIN_TYPE.match(annotation):
-        return Kind.PLAIN
-    if re.match(
-        r"(?i)(?:list|dict|set|sequence)\[(?!.*(?:tensor|param|any|stream|event))", annotation
-    ):
-        return Kind.CONTAINER
-    if re.match(r"(?:Optional\[)?(?:np|numpy)\.ndarray", annotation):
-        return Kind.HOST
-    found = re.match(
-        r"(?:Optional\[)?(?:torch|cp|cupy)\.(?:\w+\.)?(Stream|Event|ndarray)\b", annotation
-    )
-    kinds = {"Stream": Kind.STREAM, "Event": Kind.EVENT, "ndarray": Kind.DEVICE}
-    return kinds[found[1]] if found else Kind.UNKNOWN
 
 
 _STATEMENTS: dict[str, Callable[[Interpreter, Node], bool | None]] = {

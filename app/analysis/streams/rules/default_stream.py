@@ -8,12 +8,20 @@ from tree_sitter import Node
 from app.analysis.streams.cpp.api import DEFAULT_STREAM
 from app.analysis.streams.cpp.source import CppSource
 from app.analysis.streams.cpp.streams import stream_variables
+from app.analysis.streams.library_detection import is_program_path
 from app.analysis.streams.python.source import PythonCall, PythonSource, Scope, text_of
 from app.analysis.streams.rule import Example, Hit, Replacement, Rule
 
 _PROBLEM = "This is the default stream, which is not always the caller's."
 _LIBRARY_DEFAULT = re.compile(r"get_default_stream")
-_ORDERING = ("wait_stream", "wait_event", "record_stream", "record_event", "record", "wait")
+_ORDERING = (
+    "wait_stream",
+    "wait_event",
+    "record_stream",
+    "record_event",
+    "wait",
+    "synchronize",
+)
 
 
 def check_cpp(source: CppSource) -> Iterator[Hit]:
@@ -39,9 +47,13 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
 
 
 def check_python(source: PythonSource) -> Iterator[Hit]:
+    if is_program_path(source.path):
+        return  # A program knows that it never leaves the default stream.
     for call in source.calls("default_stream", *source.helpers.default):
         scope = source.scope_of(call.node)
         if "default" in scope.name or not _orders_work(source, scope, call.node):
+            continue
+        if _owns_thread(source, scope):
             continue
         line = source.lines[source.lines.number(call.start)].strip()
         if line.replace(call.name, "current_stream") in source.code[slice(*scope.node.byte_range)]:
@@ -51,6 +63,13 @@ def check_python(source: PythonSource) -> Iterator[Hit]:
             yield _renamed(at, call.name, "current_stream")
         else:
             yield Hit(call.start, f"{_PROBLEM} Use the current stream.")
+
+
+def _owns_thread(source: PythonSource, scope: Scope) -> bool:
+    """Whether a function runs in an event loop, is one, or sets up its thread."""
+    code = source.code[slice(*scope.node.byte_range)]
+    is_loop = code.startswith("async ") or bool(re.search(r"while (?:True|not )", code))
+    return is_loop or any(call.name == "set_device" for call in scope.calls)
 
 
 def _orders_work(source: PythonSource, scope: Scope, stream: Node) -> bool:
@@ -66,26 +85,28 @@ def _orders_work(source: PythonSource, scope: Scope, stream: Node) -> bool:
         return False  # `torch.cuda.graph` starts by waiting for the whole device.
     if any(name in scope.parameters for name in names):
         return False  # The caller asked for it, in some other form.
-    scopes = [
-        scope,
-        *(user for name in names if name.startswith("self.") for user in source.scopes_with(name)),
-    ]
-    if any(
-        name in context for searched in scopes for context in searched.contexts for name in names
-    ):
+    # One that is stored is followed if its name shows that it stands for the caller's.
+    stored = [name for name in names if re.match(r"self\._?(?:main|comp|cur)", name)]
+    scopes = [scope, *(user for name in stored for user in source.scopes_with(name))]
+    contexts = (context for searched in scopes for context in searched.contexts)
+    if any(name in context for context in contexts for name in names):
         return False
-    is_named_current = any(re.match(r"(?:self\.)?_?cur", name) for name in names[1:])
+    if any(call.name == "set_stream" and call.first in names for call in scope.calls):
+        return False
     return (
-        is_named_current
+        any(re.match(r"(?:self\.)?_?cur", name) for name in names[1:])
         or text_of(stream.parent).endswith(".cuda_stream")
         or any(_gets_stream(call, names) for searched in scopes for call in searched.calls)
     )
 
 
 def _gets_stream(call: PythonCall, names: list[str]) -> bool:
-    if call.name in (*_ORDERING, "synchronize"):
+    if call.name == "record":
+        return False  # It may be a timer's.
+    if call.name in _ORDERING:
         return call.receiver in names or call.first in names
-    return call.keywords.get("stream") in names and not call.name.startswith("set_")
+    is_chosen = call.name.startswith("set_") or "event" in call.keywords
+    return call.keywords.get("stream") in names and not is_chosen
 
 
 def _renamed(at: int, name: str, better: str) -> Hit:
@@ -100,7 +121,8 @@ RULE = Rule(
         "The current stream starts out as the default stream, so the two agree in ordinary tests. "
         "Under `torch.cuda.stream(s)` or graph capture they differ, and work that is queued on "
         "the default stream, or ordered against it, races with the caller's. Comparisons with the "
-        "default stream, and functions that are named for it, are left alone."
+        "default stream, and functions that are named for it, are left alone. In Python, so are "
+        "programs, event loops and functions that set their thread's device."
     ),
     examples=(
         Example(
