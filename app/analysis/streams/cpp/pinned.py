@@ -70,7 +70,7 @@ def is_pinned(source: CppSource, function: Function, buffer: str, before: int) -
     if _PINNED.search(name) or name in source.cached(_allocated_names):
         return True
     if local := local_named(source, function, buffer, before):
-        is_pooled = re.match(r"=[^;]*alloc", local.initialiser) and _PINNED.search(
+        is_pooled = re.match(r"(?i)=[^;]*(?:alloc|acquire)", local.initialiser) and _PINNED.search(
             local.initialiser
         )
         return bool(is_pooled or owner_of(source, function, buffer, before))

@@ -39,6 +39,8 @@ NOT_MATH = re.compile(
     r"\b(?:cuda|npu|xpu|accelerator|profiler|autograd|compiler|backends|utils|jit|library|_\w+)\."
     r"|\.(?:[A-Z]|is_|[gs]et_|new_group|\w+_grad$|device$|[fi]info$|autocast|manual_seed|compile)"
 )
+# These broadcast a module's weights when they are made.
+REPLICATORS = _names("DistributedDataParallel FullyShardedDataParallel")
 METADATA = _names("shape dtype device ndim is_cuda requires_grad nbytes itemsize layout is_cpu")
 METADATA_METHODS = _names(
     "size numel dim stride element_size is_contiguous storage_offset nelement is_pinned"

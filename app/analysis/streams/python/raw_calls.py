@@ -63,7 +63,7 @@ def _stream_argument(call: Call, function: Value) -> Value | None:
         named = (value for key, value in call.keywords.items() if "stream" in key)
         last = given[-1] if given and (is_stream(given[-1]) or "async" in name) else None
         return next(named, last) if given[1:] or name not in api.RAW_UPLOADS else None
-    takes_object = call.callee.endswith("]")
+    takes_object = call.callee.endswith("]") or call.callee == "launch"  # Triton's, or cuda.core's
     is_kernel = kind_of(function) is Kind.KERNEL or call.keywords.keys() >= {"grid", "block"}
     takes_object |= is_kernel and "stream" in call.keywords
     streams = [value for value in given if (takes_object or value.is_handle) and is_stream(value)]

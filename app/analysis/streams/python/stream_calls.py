@@ -81,7 +81,7 @@ def is_stream(value: Value) -> bool:
 
 @lru_cache(maxsize=4096)
 def is_about_streams(name: str) -> bool:
-    return bool(re.search(r"(?i)stream|event|wait|record|synchronize|query|capture|external", name))
+    return bool(re.search(r"(?i)stream|event|wait|record|sync|query|capture|external", name))
 
 
 def stream_call(state: State, call: Call) -> Value | None:
@@ -107,6 +107,8 @@ def _making_call(state: State, call: Call) -> Value | None:
         return CURRENT
     if api.NEW_STREAM.fullmatch(name) or (call.callee == "cuda.stream" and not call.given):
         return _new_stream(call)
+    if name == "create_stream" and "cuda.core" in state.file.source.text and not call.given:
+        return Value(Kind.STREAM, Origin.MADE)
     if api.NEW_EVENT.fullmatch(name):
         return Value(Kind.EVENT, Origin.MADE)
     if name in api.EXTERNAL_STREAMS and call.first.kind is Kind.HANDLE:
@@ -174,7 +176,7 @@ def _ordering_call(state: State, call: Call) -> Value | None:
         _wait(
             state, call, *((receiver, call.first) if is_stream_waiting else (call.first, receiver))
         )
-    elif name in ("synchronize", "query"):
+    elif name in ("synchronize", "query") or (name == "sync" and is_stream(receiver)):
         is_device = receiver.kind is Kind.PLAIN or _WHOLE_DEVICE.search(call.callee)
         receiver.learn(Kind.STREAM if receiver.name.endswith("stream") else Kind.UNKNOWN)
         _wait(state, call, HOST, ANY if is_device else receiver)

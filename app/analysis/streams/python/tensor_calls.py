@@ -68,7 +68,7 @@ def library_call(state: State, call: Call) -> Value | None:
         return _host_function(state, call)
     if call.name == "asnumpy":
         return _transfer(state, call, call.first, Kind.HOST)
-    if ".ops." in call.callee:
+    if ".ops." in call.callee or call.name in api.REPLICATORS:
         return None
     return Value(Kind.PLAIN) if api.NOT_MATH.search(call.callee) else _operator(state, call)
 

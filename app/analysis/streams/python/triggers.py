@@ -16,6 +16,7 @@ _has_second_stream = _any_of(
     "set_stream",
     r"Stream\((?<!lStream\()",
     "StreamCreate",
+    r"create_stream\(",
     r"\.cuda_stream(?<!\)\.cuda_stream)",
     r"stream\.ptr\b",
 )
@@ -31,7 +32,8 @@ _has_download = _any_of(
 )
 _has_host_buffer = _any_of("cpu", "host", "pin", "numpy")
 has_wait = _any_of("ynchronize", r"\.wait(?:_stream|_event)?\(", r"\.query\(")
-_KEPT_STREAM = re.compile(r"(\w+) = [\w.]+(?:[sS]tream\(|\.cuda_stream$)", re.MULTILINE)
+_KEPT_STREAM = re.compile(r"((?:^|self\.)\w+) = [\w.]+(?:[sS]tream\(|\.cuda_stream$)")
+_USES_OF_STREAM = ("with ", "stream=", "launch(")
 
 
 class Triggers:
@@ -40,12 +42,13 @@ class Triggers:
     def __init__(self, text: str) -> None:
         self._has_pinned = "pin_memory" in text or "pinned" in text
         self._has_raw_api = _has_raw_api(text)
-        # An attribute can hold a stream, or its handle, under any name.
-        lines = (line for line in text.splitlines() if "tream" in line and "self." in line)
+        # An attribute or a global can hold a stream, or its handle, under any name.
+        lines = (line for line in text.splitlines() if "tream" in line and " = " in line)
         kept = {found[1]: found[0] for line in lines if (found := _KEPT_STREAM.search(line))}
         self._uses = [
-            f"with self.{name}" if made.endswith("(") else f"self.{name}"
+            before + name
             for name, made in kept.items()
+            for before in (_USES_OF_STREAM if made.endswith("(") else ("",))
         ]
 
     def queues(self, code: str) -> bool:

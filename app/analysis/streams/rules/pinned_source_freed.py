@@ -12,7 +12,7 @@ from app.analysis.streams.python.steps import Action
 from app.analysis.streams.python.values import ANY, HOST, Kind, Origin
 from app.analysis.streams.rule import Example, Hit, OtherEnd, Rule, quoted
 
-_FREES = re.compile(r"(?:FreeHost|HostFree|HostUnregister|\b(?:deallocate|release|free))\s*\(\s*$")
+_FREES = re.compile(r"(?:FreeHost|HostFree|HostUnregister|\b(?i:deallocate|release|free))\s*\(\s*$")
 _RETURN = re.compile(r"\breturn\s*(?:0|true|\w*Success)?;")
 
 
