@@ -24,6 +24,7 @@ ENDS_CAPTURE = re.compile(r"\w*[sS]treamEndCapture|end_capture|capture_end")
 KERNELS = _names("RawKernel ElementwiseKernel ReductionKernel get_function")
 RAW_COPY = re.compile(r"(?i)(?:cuda|cu|hip)?memcpy_?(?:[hd]to[hd])?_?async")
 RAW_FILL = re.compile(r"(?i)(?:cuda|cu|hip)?memset\w*async")
+RAW_COLLECTIVE = re.compile(r"nccl(?:AllReduce|AllGather|ReduceScatter|Broadcast|Reduce)")
 RAW_UPLOADS = _names("set copy_from_host_async copy_from_async copy_to_device")
 RAW_DOWNLOADS = _names("copy_to_host copy_to_host_async")
 RUNS_ENGINE = re.compile(r"execute_async\w*|enqueue\w*")
@@ -53,11 +54,12 @@ VIEWS = _names(
     " untyped_storage storage squeeze_ unsqueeze_ split tensor_split numpy"
 )
 LIBRARY_VIEWS = VIEWS | _names("from_numpy as_tensor asarray from_dlpack frombuffer Parameter")
-CONVERSIONS = _names("contiguous float half bfloat16 double long int bool type_as")
+CONVERSIONS = _names("contiguous float half bfloat16 double long int short byte bool type_as")
 MATH_METHODS = CONVERSIONS | _names(
     "sum mean clone matmul mm bmm mul div sub relu softmax sigmoid norm pow cumsum abs sqrt exp"
     " argmax argmin argsort max min any all topk dot backward clamp masked_fill index_select gather"
     " repeat repeat_interleave astype square log_softmax amax isnan isinf nonzero"
+    " flip tanh rsqrt clamp_min clamp_max"
 )
 # Objects other than tensors have these methods too.
 COMMON_METHODS = _names("to cuda size clone select gather backward copy add sort")

@@ -78,6 +78,8 @@ def _queue(state: State, call: Call, given: list[Value]) -> None:
         state.add(Action.CALL, ANY, state.stream, call.node, is_raw=True)
     elif api.RAW_COPY.fullmatch(name):
         _copy(state, call, given[0], call.second, f"{name} {call.text(3)} {call.text('kind')}")
+    elif api.RAW_COLLECTIVE.fullmatch(name):
+        _copy(state, call, call.second, given[0], "DtoD")
     elif name in api.RAW_UPLOADS:
         _copy(state, call, receiver, given[0], "HtoD")
     elif name in api.RAW_DOWNLOADS:

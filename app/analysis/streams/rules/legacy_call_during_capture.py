@@ -53,14 +53,17 @@ def check_cpp(source: CppSource) -> Iterator[Hit]:
         )
         for call in source.calls(BLOCKING_CALL):
             is_beside = _is_legacy(call) and call.function not in capturing
-            if is_beside and (has_threads or _clears_between_steps(call)):
+            if is_beside and (has_threads or _writes_between_steps(call)):
                 yield _hit(call.start, call.name, begins[0].start)
 
 
-def _clears_between_steps(call: CppCall) -> bool:
-    """Whether a memset changes a buffer in use, in a file whose streams do not wait for it."""
+def _writes_between_steps(call: CppCall) -> bool:
+    """Whether a call returns before it has changed a buffer, and the file's streams do not wait."""
     function = call.function
-    if not function or "Memset" not in call.name or "NonBlocking" not in call.source.code:
+    returns_early = "Memset" in call.name or re.search(
+        "DtoD|DeviceToDevice", call.name + call.inside
+    )
+    if not function or not returns_early or "NonBlocking" not in call.source.code:
         return False
     return not sets_up(function) and not re.search("alloc|Synchronize", function.text)
 
@@ -134,7 +137,9 @@ RULE = Rule(
         "`cudaMemcpy` and `cudaMemset` cannot be captured: they fail, spoil the capture, or run "
         "once and are missing from the graph. The rule reports them inside a capture, in a "
         "function that the capture calls, and anywhere in a library file whose per-thread streams "
-        "or capture mode show that other threads work while one captures."
+        "or capture mode show that other threads work while one captures. In a file that "
+        "captures on non-blocking streams, it also reports a memset or a copy on the device, which "
+        "those streams do not wait for."
     ),
     examples=(
         Example(
