@@ -4,27 +4,43 @@ It clones each project from GitHub, and installs pytest-testmon in a virtual env
 """
 
 import argparse
-import random
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import mean
+from statistics import mean, median
 
 from benchmarks.selection import faults, native, scale
-from benchmarks.selection.project import Project, Results
+from benchmarks.selection.project import Project, Subject
+from benchmarks.selection.survey import Survey, survey
 
-PROJECTS = {
-    "pallets/click": "2c8cd3ac958a",
-    "pallets/jinja": "5ef70112a1ff",
-    "pytoolz/toolz": "568c2b839397",
-    "python-poetry/tomlkit": "d8ed1e3cdb02",
-    "marshmallow-code/marshmallow": "341b927f2192",
-}
-PACKAGES = ("pytest<9", "pytest-testmon", "pytest-timeout", "markupsafe", "trio", "pyyaml")
-PACKAGES += ("simplejson", "tzdata", "setuptools", "objgraph", "psutil")
-MAX_TRIES = 3  # for each fault, since the tests do not notice them all
+_GRAPHS = "components", "operators", "shortest_paths", "traversal"
+# Widely used libraries in pure Python, whose tests run from a bare clone, offline, in under 30
+# seconds. None was added or dropped for its score.
+SUBJECTS = (
+    Subject("pytoolz/toolz", "568c2b839397"),
+    Subject("python-poetry/tomlkit", "d8ed1e3cdb02"),
+    Subject("marshmallow-code/marshmallow", "341b927f2192"),
+    Subject("pallets/jinja", "5ef70112a1ff"),
+    Subject("mahmoud/boltons", "967864f89791"),
+    Subject(
+        "networkx/networkx", "cfc6b79fc53f", tuple(f"networkx/algorithms/{n}" for n in _GRAPHS)
+    ),
+    Subject("Textualize/rich", "42899d8a0a96"),
+    Subject("pallets/click", "2c8cd3ac958a"),
+    # These were kept out of development.
+    Subject("andialbrecht/sqlparse", "60cdc649726b"),
+    Subject("tkem/cachetools", "28d4506f2a49"),
+    Subject("astanin/python-tabulate", "268615a5c27d"),
+    Subject("python-validators/validators", "9bc7e82f7bf0"),
+)
+PACKAGES = (
+    *("pytest<9", "pytest-testmon", "pytest-timeout", "pytest-cov", "markupsafe", "trio"),
+    *("pyyaml", "simplejson", "tzdata", "setuptools", "objgraph", "psutil", "markdown-it-py"),
+    *("attrs", "typing_extensions"),
+)
 
 
 @dataclass(frozen=True)
@@ -33,99 +49,119 @@ class Score:
     caught: bool  # A selected test fails.
     complete: bool  # Every test that fails is selected.
 
-    @classmethod
-    def of(cls, selected: set[str], failed: set[str], seconds: dict[str, float]) -> "Score":
-        share = sum(seconds.get(test, 0) for test in selected) / sum(seconds.values())
-        return cls(share, bool(failed & selected), failed <= selected)
+
+@dataclass(frozen=True)
+class Comparison:
+    kind: str
+    floor: float  # the share of the tests that fail or that run the changed line
+    ours: Score
+    testmon: Score
 
 
-def compare(project: Project, since: str, base: Results, failed: set[str], label: str):
-    left_out, reason = project.left_out(since)
-    ours = Score.of(base.seconds.keys() - left_out, failed, base.seconds)
-    theirs = Score.of(project.selected_by_testmon(), failed, base.seconds)
-    missed = f"MISSED {sorted(failed & left_out)[:3]}" if failed & left_out else reason
-    print(f"  {label:60.60} {ours.share:4.0%} {theirs.share:4.0%} {missed}", flush=True)
-    return ours, theirs
+def score(selected: Iterable[str], broken: Iterable[str], seconds: dict[str, float]) -> Score:
+    selected, broken = set(selected), set(broken)
+    share = sum(seconds.get(test, 0) for test in selected) / sum(seconds.values())
+    return Score(share, bool(broken & selected), broken <= selected)
 
 
-def seeded_faults(project: Project, base: Results, count: int, seed: int):
-    paths = project.git("ls-files").splitlines()
-    sources = [path for path in paths if path.endswith(".py") and "/" in path]
-    sources = [path for path in sources if not path.startswith(("docs", "examples", "bench"))]
-    # A changed conftest.py runs everything by design.
-    sources = [path for path in sources if not path.endswith("conftest.py")]
-    data = [
-        path for path in paths if "tests/" in path and path.endswith((".toml", ".json", ".html"))
-    ]
-    candidates = [fault for path in sources for fault in faults.in_source(project.root, path)]
-    candidates += [fault for path in data for fault in faults.in_data(project.root, path)]
-    random.Random(seed).shuffle(candidates)
-    for kind in faults.KINDS:
-        found = 0
-        for fault in [fault for fault in candidates if fault.kind == kind][: count * MAX_TRIES]:
-            fault.seed(project.root)
-            now = project.results()
-            # Any tool notices a fault that stops pytest from collecting.
-            collects = now.not_collected == base.not_collected
-            if collects and (failed := (now.failed - base.failed) & base.seconds.keys()):
-                yield compare(project, "HEAD", base, failed, f"{kind}, {fault.path}:{fault.line}")
-                found += 1
-            project.git("checkout", "-q", ".")
-            if found == count:
-                break
+def seeded_faults(project: Project, known: Survey) -> Iterator[Comparison]:
+    seconds = known.base.seconds
+    for trial in known.trials:
+        fault, broken = trial.fault, trial.broken
+        fault.seed(project.root)
+        left_out, reason = project.left_out("HEAD")
+        project.reset()
+        found = Comparison(
+            fault.kind,
+            score(broken + trial.reached, (), seconds).share,
+            score(seconds.keys() - left_out, broken, seconds),
+            score(trial.by_testmon, broken, seconds),
+        )
+        if missed := sorted(left_out.intersection(broken)):
+            reason = f"MISSED {len(missed)} of {len(broken)}, such as {missed[0]}"
+        shares = f"{found.floor:5.0%} {found.ours.share:9.0%} {found.testmon.share:7.0%}"
+        print(f"  {f'{fault.kind}, {fault.path}:{fault.line}':64.64} {shares} {reason}", flush=True)
+        yield found
 
 
-def real_commits(project: Project, count: int):
+def real_commits(project: Project, count: int) -> Iterator[Comparison]:
     """Replay the latest commits that change Python, each on a fresh recording of its parent."""
-    listed = project.git("log", "--first-parent", f"-{count}", "--format=%h", "--", "*.py")
-    for commit in listed.split() if count else ():
-        project.git("checkout", "-q", f"{commit}^")
+    paths = [f"{folder}/*.py" for folder in project.subject.folders] or ["*.py"]
+    listed = project.git("log", "--first-parent", f"-{count}", "--format=%h", "--", *paths)
+    for commit in listed.split():
+        project.reset(f"{commit}^")
         base = project.results()
-        if len(base.seconds) > len(base.not_collected):  # It may need other packages.
-            project.record()
-            project.record_testmon()
-            project.git("checkout", "-q", commit)
-            yield compare(project, f"{commit}^", base, set(), f"commit {commit}")
+        if not (base and base.seconds):
+            print(f"  commit {commit}: its parent's tests do not run with these packages")
+            continue
+        project.record()
+        project.record_testmon()
+        project.reset(commit)
+        left_out, reason = project.left_out(f"{commit}^")
+        ours = score(base.seconds.keys() - left_out, (), base.seconds)
+        theirs = score(project.selected_by_testmon(), (), base.seconds)
+        print(f"  {f'commit {commit}':70} {ours.share:9.0%} {theirs.share:7.0%} {reason}")
+        yield Comparison("commit", 0, ours, theirs)
 
 
-def summarise(title: str, scores, with_faults: bool) -> None:
-    if not scores:
+def summarise(title: str, comparisons: Sequence[Comparison]) -> None:
+    if not comparisons:
         return
-    for tool, column in zip(
-        ("warpwatch", "pytest-testmon"), zip(*scores, strict=True), strict=False
+    print(f"{title}, {len(comparisons)}: the floor is {mean(c.floor for c in comparisons):.0%}")
+    for tool, scores in (
+        ("warpwatch", [found.ours for found in comparisons]),
+        ("pytest-testmon", [found.testmon for found in comparisons]),
     ):
-        line = f"{title}: {tool} takes {mean(score.share for score in column):.0%} of the test time"
-        if with_faults:
-            caught, complete = sum(s.caught for s in column), sum(s.complete for s in column)
-            line += f", catches {caught} of {len(column)}, and has every failing test of {complete}"
-        print(line, flush=True)
+        shares = [found.share for found in scores]
+        print(
+            f"  {tool} takes {mean(shares):.0%} of the test time (median {median(shares):.0%}),"
+            f" catches {sum(found.caught for found in scores)},"
+            f" and has every failing test of {sum(found.complete for found in scores)}",
+            flush=True,
+        )
+
+
+def measure_recording(project: Project, known: Survey) -> None:
+    project.plain()
+    plain = project.plain()
+    ours, theirs = project.record() / plain, project.record_testmon() / plain
+    print(
+        f"{project.subject.name}: {len(known.base.seconds):,} tests in {plain:.1f} CPU seconds."
+        f" Recording takes {ours:.2f}x; pytest-testmon {theirs:.2f}x"
+    )
+    if disturbed := project.failed_when_recorded() & known.base.seconds.keys() - {
+        *known.base.failed
+    }:
+        print(f"  These fail only when they are recorded: {sorted(disturbed)}")
 
 
 def main(args: argparse.Namespace, folder: Path) -> None:
     python = args.python or str(folder / "venv/bin/python")
-    if not args.python:
+    if not Path(python).exists():
         subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
         subprocess.run([python, "-m", "pip", "install", "-q", *PACKAGES], check=True)
     if args.native:
         native.measure(folder, args.source, python)
         return
+    subjects = {subject.name: subject for subject in SUBJECTS}
     seeded, replayed = [], []
-    for name in args.projects or PROJECTS:
-        source = args.source.format(*name.split("/"))
-        project = Project(source, PROJECTS.get(name, "HEAD"), folder / name, python)
-        base, plain = project.results(), project.plain()
-        ours, theirs = project.record() / plain, project.record_testmon() / plain
-        print(
-            f"{name}: {len(base.seconds):,} tests in {plain:.1f} CPU seconds. Recording takes"
-            f" {ours:.2f}x; pytest-testmon {theirs:.2f}x"
+    for name in args.projects or subjects:
+        project = Project(subjects.get(name, Subject(name)), args.source, folder / name, python)
+        if args.faults:
+            measure_recording(project, known := survey(project, args.faults, args.seed))
+            print(f"{'':66} floor warpwatch testmon")
+            seeded += (own := list(seeded_faults(project, known)))
+            summarise(f"Faults in {name}", own)
+        replayed += real_commits(project, args.commits) if args.commits else ()
+    for kind in faults.KINDS:
+        summarise(f"Faults of the kind {kind}", [found for found in seeded if found.kind == kind])
+    summarise("All faults", seeded)
+    if replayed:
+        ours, theirs = (
+            mean(c.ours.share for c in replayed),
+            mean(c.testmon.share for c in replayed),
         )
-        if disturbed := project.failed_when_recorded() & base.seconds.keys() - base.failed:
-            print(f"  These fail only when they are recorded: {sorted(disturbed)}")
-        seeded += (own := list(seeded_faults(project, base, args.faults, args.seed)))
-        summarise(name, own, with_faults=True)
-        replayed += real_commits(project, args.commits)
-    summarise("Seeded faults", seeded, with_faults=True)
-    summarise("Real commits", replayed, with_faults=False)
+        print(f"Real commits, {len(replayed)}: warpwatch {ours:.0%}, pytest-testmon {theirs:.0%}")
 
 
 if __name__ == "__main__":
@@ -136,6 +172,7 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--source", default="https://github.com/{}/{}", help="where to clone from")
     parser.add_argument("--python", help="one that already has the packages")
+    parser.add_argument("--keep", type=Path, help="a folder for what a later run can use again")
     parser.add_argument("--scale", action="store_true", help="measure 50,000 tests instead")
     parser.add_argument("--native", action="store_true", help="seed faults in C and C++ instead")
     arguments = parser.parse_args()
@@ -143,4 +180,4 @@ if __name__ == "__main__":
         if arguments.scale:
             scale.measure(Path(temporary))
         else:
-            main(arguments, Path(temporary))
+            main(arguments, (arguments.keep or Path(temporary)).resolve())

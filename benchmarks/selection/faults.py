@@ -5,7 +5,18 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-KINDS = ("function", "constant", "class attribute", "default", "decorator", "data", "fixture")
+# Each with its weight. Most real edits are to a function's body.
+KINDS = {
+    "function": 3,
+    "constant": 1,
+    "class attribute": 1,
+    "default": 1,
+    "decorator": 1,
+    "data": 1,
+    "fixture": 1,
+}
+_DATA = (".toml", ".json", ".html", ".txt", ".sql", ".csv", ".xml", ".yaml", ".yml")
+_OPPOSITES = {ast.Add: ast.Sub, ast.Sub: ast.Add, ast.Mult: ast.Add, ast.Div: ast.Mult}
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -25,7 +36,16 @@ class Fault:
         (root / self.path).write_bytes(b"".join(lines))
 
 
-def in_source(root, path):
+def in_file(root, path):
+    # A changed conftest.py runs everything by design.
+    if path.endswith("conftest.py") or path.startswith(("doc", "examples", "bench", ".")):
+        return ()
+    if path.endswith(_DATA) and "/" in path and "requirements" not in path:
+        return _in_data(root, path)
+    return _in_source(root, path) if path.endswith(".py") else ()
+
+
+def _in_source(root, path):
     is_test = "test" in path
     for kind, node in _places(ast.parse((root / path).read_bytes()).body, "constant"):
         if is_test and kind != "fixture":
@@ -38,10 +58,10 @@ def in_source(root, path):
                 yield _replacing(kind, path, part, text)
 
 
-def in_data(root, path):
+def _in_data(root, path):
     for number, line in enumerate((root / path).read_bytes().splitlines()[:20], 1):
-        if word := re.search(rb"(?<=[=:] )\S", line):
-            yield Fault("data", path, number, word.start(), word.end(), "[7")
+        if word := re.search(rb"\w(?=\W*$)", line):
+            yield Fault("data", path, number, word.start(), word.end(), "77")
 
 
 def _places(statements, kind):
@@ -70,6 +90,10 @@ def _is_assignment(node):
 def _mutated(node):
     if isinstance(node, (ast.Compare, ast.BoolOp)):
         return f"(not ({ast.unparse(node)}))"
+    if isinstance(node, ast.BinOp) and type(node.op) in _OPPOSITES:
+        return f"({ast.unparse(ast.BinOp(node.left, _OPPOSITES[type(node.op)](), node.right))})"
+    if isinstance(node, ast.Return) and isinstance(node.value, (ast.Call, ast.Name)):
+        return "return None"
     value = node.value if isinstance(node, ast.Constant) else None
     if isinstance(value, bool):
         return repr(not value)

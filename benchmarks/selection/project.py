@@ -5,45 +5,66 @@ import os
 import resource
 import shutil
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from xml.etree import ElementTree
+
+from coverage import CoverageData
 
 from app.runner.impact import maps
-from app.runner.names import dotted
 
 RUNNER = Path(__file__).parents[2] / "app/runner"
-MAX_SECONDS = 120
+MAX_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    commit: str = "HEAD"
+    folders: tuple[str, ...] = ()  # if only a part of it is tested and given faults
 
 
 @dataclass(frozen=True)
 class Results:
     seconds: dict[str, float]
-    failed: set[str]
-    not_collected: set[str]
+    failed: list[str]
+    not_collected: list[str]
 
 
 class Project:
-    def __init__(self, source: str, commit: str, folder: Path, python: str) -> None:
-        self.root, self._folder, self._python = folder / "checkout", folder, python
-        subprocess.run(["git", "clone", "-q", "--no-checkout", source, self.root], check=True)
-        self.git("checkout", "-q", commit)
+    def __init__(self, subject: Subject, source: str, folder: Path, python: str) -> None:
+        self.subject, self.folder, self.root = subject, folder, folder / "checkout"
+        if not self.root.exists():
+            address = source.format(*subject.name.split("/"))
+            subprocess.run(["git", "clone", "-q", "--no-checkout", address, self.root], check=True)
+        self.reset(subject.commit)
+        paths = self.root / "src", self.root, Path(__file__).parent / "plugin"
         self._variables = {
             "PATH": f"{Path(python).parent}{os.pathsep}{os.defpath}",
-            "PYTHONPATH": f"{self.root / 'src'}{os.pathsep}{self.root}",
+            "PYTHONPATH": os.pathsep.join(map(str, paths)),
+            "PYTHONHASHSEED": "0",
             "TESTMON_DATAFILE": str(folder / "testmon"),
+            "COVERAGE_FILE": str(folder / "coverage"),
+            "OUTCOMES": str(folder / "outcomes"),
             "LANG": "C.UTF-8",
         }
         options = "--verbosity=-1", "-p", "no:cacheprovider", "--continue-on-collection-errors"
-        self._pytest = python, "-m", "pytest", *options
+        self._python, self._pytest = python, (python, "-m", "pytest", *options, *subject.folders)
 
     def git(self, *arguments: str) -> str:
         return subprocess.check_output(["git", *arguments], cwd=self.root, text=True)
 
-    def _run(self, *command: object) -> str:
+    def reset(self, commit: str = "HEAD") -> None:
+        """Also drop the bytecode of edited files, which an edit within a second would keep."""
+        for path in self.git("diff", "--name-only").splitlines():
+            for file in (self.root / path).parent.glob(f"__pycache__/{Path(path).stem}.*"):
+                file.unlink()
+        self.git("checkout", "-qf", commit)
+
+    def _run(self, *command: object, seconds: float = MAX_SECONDS) -> str:
         return subprocess.run(
             list(map(str, command)), cwd=self.root, env=self._variables, text=True,
-            capture_output=True, timeout=MAX_SECONDS,
+            capture_output=True, timeout=seconds, stdin=subprocess.DEVNULL,
         ).stdout  # fmt: skip
 
     def _cpu_seconds(self, *command: object) -> float:
@@ -51,48 +72,55 @@ class Project:
         self._run(*command)
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
-    def results(self) -> Results:
-        """Run every test. A fault may make one loop for ever."""
-        report = self._folder / "junit.xml"
-        report.unlink(missing_ok=True)
-        self._run(*self._pytest, "--tb=no", "--timeout=2", "--maxfail=100", f"--junitxml={report}")
-        cases = list(ElementTree.parse(report).iter("testcase")) if report.exists() else []
-        named = {f"{case.get('classname')}.{case.get('name')}": case for case in cases}
-        failed = {
-            name for name, case in named.items() if {"failure", "error"} & {c.tag for c in case}
+    def results(self, seconds: float = MAX_SECONDS) -> Results | None:
+        """Run every test. None means that pytest did not start, or did not end in time."""
+        (report := self.folder / "outcomes").unlink(missing_ok=True)
+        with suppress(subprocess.TimeoutExpired):
+            self._run(*self._pytest, "-p", "outcomes", "--tb=no", seconds=seconds)
+        return Results(*json.loads(report.read_text())) if report.exists() else None
+
+    def tests_by_line(self) -> dict[str, dict[int, set[str]]]:
+        """Ask coverage.py which tests run each line. "" stands for an import."""
+        options = "--cov=.", "--cov-context=test", "--cov-report=", f"--cov-config={os.devnull}"
+        self._run(*self._pytest, *options)
+        (data := CoverageData(self.folder / "coverage")).read()
+        return {
+            os.path.relpath(file, self.root): {
+                line: {context.rpartition("|")[0] for context in contexts}
+                for line, contexts in data.contexts_by_lineno(file).items()
+            }
+            for file in data.measured_files()
         }
-        # JUnit's times are in whole milliseconds.
-        seconds = {name: float(case.get("time")) or 0.0005 for name, case in named.items()}
-        broken = {name for name, case in named.items() if not case.get("classname")}
-        return Results(seconds, failed, broken)
 
     def plain(self) -> float:
         return self._cpu_seconds(*self._pytest)
 
     def record(self) -> float:
-        (self._folder / "map").unlink(missing_ok=True)
+        (self.folder / "map").unlink(missing_ok=True)
         options = "--no-coverage", "--record", "../map", "--output", "../results"
         return self._cpu_seconds(self._python, RUNNER, "run", *options, "--", *self._pytest)
 
     def failed_when_recorded(self) -> set[str]:
-        return {dotted(test) for part in maps.read(self._folder / "map") for test in part.failed}
-
-    def record_testmon(self) -> float:
-        for file in self._folder.glob("testmon*"):
-            file.unlink()
-        seconds = self._cpu_seconds(*self._pytest, "--testmon")
-        shutil.copy(self._folder / "testmon", self._folder / "recorded-by-testmon")
-        return seconds
+        return {test for part in maps.read(self.folder / "map") for test in part.failed}
 
     def left_out(self, since: str) -> tuple[set[str], str]:
         """Return the tests that the runner leaves out, or why it runs them all."""
         options = "--select", "../map", "--since", since, "--json"
         choice = json.loads(self._run(self._python, RUNNER, "select", *options))
-        return set(map(dotted, choice["left_out"])), choice["reason"]
+        return set(choice["left_out"]), choice["reason"]
 
-    def selected_by_testmon(self) -> set[str]:
-        for file in self._folder.glob("testmon*"):
+    def record_testmon(self) -> float:
+        self._forget_testmon()
+        seconds = self._cpu_seconds(*self._pytest, "--testmon")
+        shutil.copy(self.folder / "testmon", self.folder / "recorded-by-testmon")
+        return seconds
+
+    def selected_by_testmon(self) -> list[str]:
+        self._forget_testmon()
+        shutil.copy(self.folder / "recorded-by-testmon", self.folder / "testmon")
+        listing = self._run(*self._pytest, "--testmon-forceselect", "--collect-only")
+        return [line for line in listing.splitlines() if "::" in line]
+
+    def _forget_testmon(self) -> None:
+        for file in self.folder.glob("testmon*"):
             file.unlink()
-        shutil.copy(self._folder / "recorded-by-testmon", self._folder / "testmon")
-        listing = self._run(*self._pytest, "--testmon", "--collect-only")
-        return {dotted(line) for line in listing.splitlines() if "::" in line}

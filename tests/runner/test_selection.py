@@ -3,8 +3,10 @@
 import gzip
 import json
 import os
+import re
 import shutil
 import subprocess
+import sys
 import sysconfig
 from contextlib import chdir
 from pathlib import Path
@@ -247,6 +249,129 @@ PROJECT = {
         def test_width(): assert Plain().width == 3
         def test_describe(): assert Plain().describe()
     """,
+    "lib/_version.py": "__version__ = version = '1.0'\n__commit_id__ = commit_id = 'g1'\n",
+    "lib/paths.py": """
+        import contextlib
+
+        from lib import _version
+
+        LIMIT = 10
+        assert LIMIT > 1
+
+        def clamp(x):
+            if x < 0:
+                return 0
+            try:
+                x = min(x, 99)
+            except TypeError:
+                return None
+            if x > 5:
+                return x % LIMIT
+            return x
+
+        def scaled(factor):
+            factor *= 2
+            return lambda x: x * factor
+
+        double = scaled(1)
+
+        def remembered(function):
+            results = {}
+            def wrapper():
+                if not results:
+                    results[0] = function() + 100
+                return results[0]
+            return wrapper
+
+        @remembered
+        def answer():
+            return 1
+
+        def factory():
+            from compiler import jit
+            @jit
+            def kernel():
+                return LIMIT + 7
+            return kernel
+
+        def documented(size=3):
+            '>>> clamp(-LIMIT)\\n0'
+    """,
+    "test_paths.py": """
+        import inspect
+        from lib import paths
+
+        CHECKED = [paths.documented]
+
+        def test_low(): assert paths.clamp(-1) == 0
+        def test_middle(): assert paths.clamp(3) == 3
+        def test_high(): assert paths.clamp(17) == 7
+        def test_double(): assert paths.double(2) == 4
+        def test_answer_1(): assert paths.answer()
+        def test_answer_2(): assert paths.answer() == 101
+        def test_factory(): assert paths.factory()()
+        def test_inspected(): assert "=3" in str(inspect.signature(CHECKED[0]))
+    """,
+    "lib/plugins.py": """
+        import functools
+
+        class Registry:
+            def __init__(self):
+                self._entries = {}
+
+            def enter(self, name, entry):
+                self._entries[name] = entry
+
+            def find(self, name):
+                return self._entries[name]
+
+        PLUGINS = Registry()
+        SIZES = {}
+
+        def plugin(name):
+            def decorate(function):
+                PLUGINS.enter(name, function)
+                return function
+            return decorate
+
+        @plugin("zip")
+        def compress(): pass
+
+        def fill(table, size):
+            table["block"] = size
+
+        fill(SIZES, 16)
+
+        class Printer:
+            def visit(self, kind):
+                return getattr(self, "visit_" + kind)()
+
+            def visit_name(self):
+                return "printed"
+
+        @functools.cache
+        def printed():
+            return Printer().visit("na" + "me")
+
+        class Token:
+            weight = 1
+
+        def is_token(thing):
+            return isinstance(thing, Token)
+    """,
+    "lib/other/settings.py": "WIDTH = 80\n",
+    "test_plugins.py": """
+        from lib import plugins
+        from lib.other import settings
+
+        def test_plugin(): assert plugins.PLUGINS.find("zip")
+        def test_sizes(): assert plugins.SIZES["block"] == 16
+        def test_printed_1(): assert plugins.printed()
+        def test_printed_2(): assert plugins.printed() == "printed"
+        def test_token(): assert vars(plugins.Token)["wei" + "ght"] == 1
+        def test_no_token(): assert not plugins.is_token(1)
+        def test_namesake(): assert settings.WIDTH == 80
+    """,
     "test_reflection.py": """
         from lib import settings
 
@@ -254,7 +379,9 @@ PROJECT = {
     """,
 }
 EVERYTHING = "everything"
-CORE = "lib/core.py"
+CORE, PATHS, PLUGINS = "lib/core.py", "lib/paths.py", "lib/plugins.py"
+CLAMPS = "high lib.paths.documented low middle"
+# What is in brackets is selected only by the profiler, which sees neither lines nor statements.
 CHANGES = [
     (CORE, "a + b", "a - b", "add"),
     (CORE, "b=10", "b=11", "add"),
@@ -275,7 +402,27 @@ CHANGES = [
     (CORE, "import functools", "from __future__ import annotations\nimport functools", EVERYTHING),
     (CORE, "def area():", "def area(:", EVERYTHING),
     ("lib/settings.py", "8", "9", "area reflection"),
-    ("lib/settings.py", "2", "3", EVERYTHING),
+    ("lib/settings.py", "2", "3", "reflection"),
+    ("lib/_version.py", "'g1'", "'g2'", ""),
+    (PATHS, "import contextlib", "", ""),
+    (PATHS, "return 0", "return 1", "[high] lib.paths.documented low [middle]"),
+    (PATHS, "x % LIMIT", "x", "high [lib.paths.documented] [low] [middle]"),
+    (PATHS, "return None", "return -1", "high [lib.paths.documented] [low] middle"),
+    (PATHS, "LIMIT = 10", "LIMIT = 9", "factory high lib.paths.documented [low] [middle]"),
+    (PATHS, "return x % LIMIT", "yield x", CLAMPS),
+    (PATHS, "return x % LIMIT", "min = 1", CLAMPS),
+    (PATHS, "*= 2", "*= 3", "double"),
+    (PATHS, "+ 100", "+ 200", "answer_1 answer_2"),
+    (PATHS, "+ 7", "+ 8", "factory"),
+    (PATHS, "size=3", "size=4", "inspected"),
+    (PATHS, "n0", "n1", "inspected lib.paths.documented"),
+    (PLUGINS, '"zip"', '"tar"', "plugin"),
+    (PLUGINS, "16", "32", "sizes"),
+    (PLUGINS, "= size", "= 0", "sizes"),
+    (PLUGINS, '"printed"', "None", "printed_1 printed_2"),
+    (PLUGINS, "weight = 1", "weight = 2", "token"),
+    (PLUGINS, "class Token:", "class Token(int):", "no_token token"),
+    ("lib/other/settings.py", "80", "81", "namesake"),
     ("lib/models.py", "layers = 2", "layers = 3", "registry"),
     ("lib/models.py", "width = 3", "width = 4", "describe width"),
     ("lib/models.py", "seed(1)", "seed(2)", EVERYTHING),
@@ -297,6 +444,9 @@ CHANGES = [
     ("test_lib.py", "skipif(False", "skipif(True", "last"),
     ("README.md", "Kernels", "Fast kernels", ""),
     ("notes.cfg", "unread", "edited", EVERYTHING),
+    ("results.xml", "", "<testsuites/>", ""),
+    ("pytest.log", "", "passed", ""),
+    ("build/lib/lib/core.py", "", "print()", ""),
     ("weights.bin", "", "new", EVERYTHING),
     ("conftest.py", "import pytest", "import pytest, os", EVERYTHING),
     ("uv.lock", "", "version = 1", EVERYTHING),
@@ -343,14 +493,21 @@ def selected(host, since="HEAD"):
 RECORD, SELECT = ["--record", "../map"], ["--select", "../map", "--since", "HEAD"]
 
 
+def use_profiler(host):
+    """Python 3.11 without ctypes records as 3.9 and 3.10 do."""
+    (host.bin / "_ctypes.py").write_text("raise ImportError")
+    host.env["PYTHONPATH"] = str(host.bin)
+    return sys.version_info < (3, 12)
+
+
 @pytest.fixture(scope="module", params=["default", "profiler", "workers"])
 def recorded(request, tmp_path_factory):
     host = Host(tmp_path_factory.mktemp("selection"), None)
-    if request.param != "profiler":  # The stand-in for PyTorch turns the probes off.
-        del host.env["PYTHONPATH"]
+    del host.env["PYTHONPATH"]
+    host.has_profiler = request.param == "profiler" and use_profiler(host)
     commit(host, PROJECT)
     workers = ["-p", "xdist", "-n2", "--dist=loadfile"] * (request.param == "workers")
-    done = host.pytest(*workers, options=RECORD)
+    done = host.pytest("--doctest-modules", *workers, "--ignore=lib/lazy.py", options=RECORD)
     assert done.returncode == 0, done.stdout
     return host
 
@@ -365,7 +522,8 @@ def base(recorded):
 @pytest.mark.parametrize(("path", "old", "new", "expected"), CHANGES)
 def test_change_selects_the_tests_that_it_can_affect(base, path, old, new, expected):
     edit(base, path, old, new)
-    assert selected(base) == expected
+    expected = re.sub(r"[][]" if base.has_profiler else r"\[.*?]", "", expected)
+    assert selected(base).split() == expected.split()
 
 
 @pytest.fixture
@@ -441,8 +599,8 @@ def test_program_that_cannot_be_seen_into_always_runs(small):
     assert selected(small) == "b blind"
 
 
-@pytest.mark.parametrize("has_torch", [False, True])
-def test_recording_is_hidden_from_a_tests_own_profiler(small, has_torch):
+@pytest.mark.parametrize("has_profiler", [False, True])
+def test_recording_is_hidden_from_a_tests_own_profiler(small, has_profiler):
     profiled = """
         import sys, lib
         def test_profiled():
@@ -452,8 +610,9 @@ def test_recording_is_hidden_from_a_tests_own_profiler(small, has_torch):
             sys.setprofile(earlier)
             assert lib.a() and set(calls) == {"b", "test_profiled"}
     """
-    commit(small, {"test_c.py": profiled, **({"torch.py": ""} if has_torch else {})})
-    small.env["PYTHONPATH"] = str(small.project)
+    commit(small, {"test_c.py": profiled})
+    if has_profiler:
+        use_profiler(small)
     assert small.pytest(options=RECORD).returncode == 0
     edit(small, "lib.py", "return 2", "return 3")
     assert selected(small) == "b profiled"

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from ..tracing.dependencies import ANY_NAME
 from .caching import Caching
+from .callers import Callers
+from .classes import Classes
 from .effects import Effects
 from .maps import TestMap, Unsure
 from .readers import Readers
+from .runs import Runs
 from .sources import Sources
 
 # Steps, and not seconds, so that every shard gives up at the same point.
@@ -16,7 +19,11 @@ MAX_STEPS = 300_000
 class Analyses:
     def __init__(self, test_map: TestMap, sources: Sources) -> None:
         self.map, self.sources, self.readers = test_map, sources, Readers(sources)
-        self.caching, self.effects = Caching(test_map, sources), Effects(test_map, sources)
+        self.runs = runs = Runs(test_map, sources)
+        self.classes = Classes(sources)
+        self.caching = Caching(test_map, sources, runs)
+        self.effects = Effects(test_map, sources, runs)
+        self.callers = Callers(test_map, sources, runs, self.readers, self.caching, self.effects)
         self.foreign_tests = test_map.values(ANY_NAME)
         self.routes: dict[tuple[str, str], int] = {}  # the tests that each name reaches
         self._steps = 0

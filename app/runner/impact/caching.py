@@ -7,18 +7,21 @@ from collections.abc import Iterator, Sequence
 
 from .maps import TestMap
 from .outline import CONSTRUCTORS, Definition
-from .references import KEEPS_RESULTS, References, changed_objects, root_name, tail_name
+from .references import KEEPS_RESULTS, References, changed_objects, own_nodes, root_name, tail_name
+from .regions import closures
+from .runs import Runs
 from .sources import Sources
 
 _SIGNS = (b"jit", b"cache", b"CACHE", b"memo", b"kernel", b"compile", b"global ")
 
 
 class Caching:
-    def __init__(self, test_map: TestMap, sources: Sources) -> None:
-        self._map, self._sources = test_map, sources
+    def __init__(self, test_map: TestMap, sources: Sources, runs: Runs) -> None:
+        self._map, self._sources, self._runs = test_map, sources, runs
         self._known: dict[Definition, bool] = {}
         self._wrapped: dict[Definition, bool] = {}
         self._sharing: dict[Definition, int] = {}
+        self._roots: dict[Definition, set[str]] = {}
         self._suspects: dict[str, bool] = {}
 
     def may_be_in(self, path: str) -> bool:
@@ -34,12 +37,35 @@ class Caching:
             self._known[function] = self.is_wrapped(function) or self._memoizes(function)
         return self._known[function]
 
+    def reusers(self, function: Definition, scopes: int) -> int:
+        """Return the scopes that may get what a function computed in these, without that code."""
+        if not scopes:
+            return 0
+        if self.keeps_result(function) or self._keeps_in_argument(function):
+            return self._runs.of(function)
+        return self.shared_instances(function)
+
+    def _keeps_in_argument(self, function: Definition) -> bool:
+        """Whether it keeps a result in an argument or a closure, which may outlive a test."""
+        roots = self._memoized(function) - {"self"}
+        arguments = (
+            {node.arg for node in own_nodes(function.node) if isinstance(node, ast.arg)}
+            if roots
+            else set()
+        )
+        return bool(roots) and (bool(roots & arguments) or any(closures(function.node)))
+
+    def _memoized(self, function: Definition) -> set[str]:
+        if function not in self._roots:
+            self._roots[function] = memoized(function.body)
+        return self._roots[function]
+
     def shared_instances(self, method: Definition) -> int:
         """If a method keeps results on its instance, return the scopes that use another's."""
         if method not in self._sharing:
             is_cached = "cached_property" in map(tail_name, method.decorators)
-            keeps = "self" in memoized(method.body) and CONSTRUCTORS.isdisjoint(method.names)
-            users = self._sources.ran_in(method) if keeps else 0
+            keeps = "self" in self._memoized(method) and CONSTRUCTORS.isdisjoint(method.names)
+            users = self._runs.of(method) if keeps else 0
             if is_cached:  # Its later users do not run it, but run what names it.
                 users = self._users_of(method.names[0])
             self._sharing[method] = users and users & ~self._constructed_in(method)
@@ -50,7 +76,7 @@ class Caching:
         for path in self._sources.mentioning(attribute):
             for reader in self._sources.definitions(path):
                 if attribute in reader.body_references.attributes:
-                    scopes |= self._sources.ran_in(reader)
+                    scopes |= self._runs.at(reader, reader.body_references.lines[attribute])
         return scopes
 
     def is_wrapped(self, function: Definition) -> bool:
@@ -62,10 +88,10 @@ class Caching:
     def _is_wrapped(self, function: Definition) -> bool:
         names = set(map(tail_name, function.decorators)) - {"cached_property"}
         # A kernel never runs as Python, whatever its compiler's decorator is called.
-        is_unseen = not (self._sources.ran_in(function) or function.owners)
+        is_unseen = not (self._runs.of(function) or function.owners)
         return any(
             KEEPS_RESULTS.search(name)
-            or any(memoized(found.body) for found in self._sources.functions_named(name))
+            or any(map(self._memoized, self._sources.functions_named(name)))
             or (is_unseen and self._may_compile(name))
             for name in names
         )
@@ -75,7 +101,7 @@ class Caching:
         return not texts or any(b"getsource" in text or b"__code__" in text for text in texts)
 
     def _memoizes(self, function: Definition) -> bool:
-        roots = memoized(function.body)
+        roots = self._memoized(function)
         kept = [
             root for root, _ in function.writes if not self._sources.is_foreign(function.path, root)
         ]
@@ -85,7 +111,7 @@ class Caching:
         made_in = 0
         for found in self._sources.definitions(method.path):
             if found.owners == method.owners and not CONSTRUCTORS.isdisjoint(found.names):
-                made_in |= self._sources.ran_in(found)
+                made_in |= self._runs.of(found)
         return made_in & self._map.tests
 
 

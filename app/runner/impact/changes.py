@@ -50,10 +50,12 @@ class Changes:
         }
         self._since_base = checkout.changed_since(self._base)
         self.paths = sorted((self._since_map | self._since_base) - set(own))
-        seen = set(map(module_name, test_map.lines))
+        seen = set(map(module_name, test_map.code))
         modules = {module_name(path) for path in self._committed if path.endswith(".py")}
         self.sources = Sources(test_map, self._recorded_content, modules - seen)
-        self.spread = Spread(Analyses(test_map, self.sources))
+        analyses = Analyses(test_map, self.sources)
+        self.spread = Spread(analyses)
+        self._edits = Edits(analyses, self.spread)
 
     def follow(self) -> Iterator[tuple[str, int]]:
         """Yield each changed file, with the scopes that it and those before it affect."""
@@ -133,32 +135,24 @@ class Changes:
 
     def _follow_python(self, path: str) -> bool:
         is_new = not self._was_recorded(path)
-        if path not in self._map.lines and not is_new:
+        if path not in self._map.code and not is_new:
             return bool(files.TEST_MODULE.search(path))  # Its tests are unknown, and so they run.
         self.spread.scopes |= self._map.users(ANY_PYTHON)
         now = parse(path, self._checkout.content(path))
         if is_new:
             return self._follow_new_module(path, now)
-        recorded = self.sources.definitions(path)
-        edits = Edits.between(recorded, now)
-        edits.spread(self.spread, self.sources)
+        self._edits.follow(path, now)
         if path in self._since_base and self._base != self._map.commit:
-            self._follow_since_base(path, recorded, now)
+            # The work tree may undo what base did after the map was recorded.
+            on_base = (
+                self._checkout.content_at(self._base, path) if path in self._base_files else b""
+            )
+            self._edits.follow(path, parse(path, on_base))
         if not (self._checkout.root / path).exists():
             self.spread.name_changed("", module_name(path))
         if b"__main__" in self.sources.text(path):  # It may have run as a program.
             self.spread.scopes |= self._map.users(f"{CODE}0:{path}") & self._map.running
         return True
-
-    def _follow_since_base(self, path: str, old: list[Definition], now: list[Definition]) -> None:
-        """Add the edits that undo what base did after the map was recorded."""
-        exists = path in self._base_files
-        base = parse(path, self._checkout.content_at(self._base, path) if exists else b"")
-        edits = Edits.between(base, now)
-        edited = {function.signature: function for function in edits.bodies}
-        recorded = [function for function in old if function.signature in edited]
-        on_base = [edited[function.signature] for function in recorded]
-        Edits(edits.removed, edits.added, recorded, on_base).spread(self.spread, self.sources)
 
     @cached_property
     def _base_files(self) -> set[str]:

@@ -1,39 +1,176 @@
-"""Finds the project's functions through which an import can change more than its own names."""
+"""Works out what a statement changes on import, besides the names that it binds."""
 
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from . import statements
 from .maps import TestMap
-from .outline import CLASS, FUNCTION, Definition
-from .references import root_name
+from .outline import ASSIGNMENT, CLASS, EFFECT, FUNCTION, IMPORT, Definition
+from .readers import INSPECTORS
+from .references import (
+    MUTATORS,
+    Write,
+    bare_calls,
+    calls,
+    changed_objects,
+    local_names,
+    root_name,
+    tail_name,
+)
+from .runs import Runs
 from .sources import Sources
 
 _HARMLESS_MODULES = frozenset({"logging", "warnings", "functools", "pytest"})
+# A statement that changes one of these can bind any name in its module.
+_NAMESPACES = frozenset({"locals", "globals", "vars"})
+
+
+class Effect(NamedTuple):
+    writers: list[Definition]  # the functions that it calls, and that change variables
+    own_names: set[str]  # of the objects that it changes, in its own module
+    shared_names: set[str]  # and elsewhere in the project
+    binds_any_name: bool
+    is_unknown: bool  # It changes another library, or nothing that can be found.
 
 
 class Effects:
-    def __init__(self, test_map: TestMap, sources: Sources) -> None:
-        self._map, self._sources = test_map, sources
+    def __init__(self, test_map: TestMap, sources: Sources, runs: Runs) -> None:
+        self._map, self._sources, self._runs = test_map, sources, runs
+        self._effects: dict[Definition, Effect] = {}
         self._called: dict[Definition, list[Definition]] = {}
+        self._writes: dict[Definition, set[Write]] = {}
 
-    def called_on_import(self, statement: Definition) -> list[Definition]:
-        """List the functions that a statement may call. A new call has not been seen to run."""
+    def of(self, statement: Definition) -> Effect:
+        if statement not in self._effects:
+            self._effects[statement] = self._effect(statement)
+        return self._effects[statement]
+
+    def _effect(self, statement: Definition) -> Effect:
+        path, called = statement.path, self._called_by(statement)
+        writers = [function for function in called if self.writes_on_import(function)]
+        changed = self._changed_by_calls(path, statement.heading)
+        decorators = statement.decorators
+        changed |= {
+            root_name(found) for found in decorators if root_name(found) != tail_name(found)
+        }
+        is_unknown, attributes = False, set()
+        if statement.kind == EFFECT:
+            stored = list(changed_objects(statement.heading[-1:]))
+            changed |= set(map(root_name, stored))
+            in_modules = (part for part in stored if root_name(part) in self._sources.module_names)
+            attributes = set(map(tail_name, in_modules))
+            ours = {name for function in called for name in (*function.names, *function.owners)}
+            others = [call for call in bare_calls(statement.node) if tail_name(call) not in ours]
+            changed |= {root_name(call) for call in others if tail_name(call) != "setattr"}
+            is_unknown = (
+                any(self._is_outside(path, root_name(part)) for part in stored)
+                or any(self._calls_library(path, call) for call in others)
+                or any(map(self._configures, called))
+                or not (changed or writers or statement.names or statement.only_checks)
+            )
+        own = changed & self._sources.own_names(path)
+        shared = set(filter(self._sources.is_project_object, changed - own - {""}))
+        binds_any_name = bool(changed & _NAMESPACES) or statement.names == ("*",)
+        is_unknown &= not statement.owners
+        return Effect(writers, own, shared | attributes, binds_any_name, is_unknown)
+
+    def _is_outside(self, path: str, name: str) -> bool:
+        sources = self._sources
+        is_known = name in _NAMESPACES or name in sources.own_names(path)
+        return not (is_known or name in sources.module_names or sources.is_project_object(name))
+
+    def _calls_library(self, path: str, call: ast.Call) -> bool:
+        """Whether a call that is not of the project's code can change more than its receiver."""
+        root, method = root_name(call), tail_name(call)
+        if method == "setattr" or root in _NAMESPACES:
+            return False
+        if root == method or root in self._sources.module_names or self._is_outside(path, root):
+            return True
+        # An object that a library made, such as a `torch.library.Library`, may be a handle to it.
+        return method not in MUTATORS and any(
+            self._sources.is_foreign(path, maker) and maker not in _HARMLESS_MODULES
+            for made in self._sources.definitions(path)
+            if made.kind == ASSIGNMENT and root in made.names
+            for maker in map(root_name, calls(made.heading))
+        )
+
+    def _configures(self, function: Definition) -> bool:
+        roots = (write.variable for write in function.writes)
+        is_foreign = any(self._sources.is_foreign(function.path, root) for root in roots)
+        return is_foreign or bool(self.foreign_calls(function))
+
+    def foreign_calls(self, function: Definition) -> list[ast.Call]:
+        """List a function's calls into other libraries that it makes for their effect alone."""
+        return [
+            call
+            for call in function.bare_calls
+            if root_name(call) not in _HARMLESS_MODULES
+            if self._sources.is_foreign(function.path, root_name(call))
+        ]
+
+    def configures_with(self, function: Definition, name: str) -> bool:
+        """Whether a function hands a name to another library, as in `random.seed(SEED)`."""
+        nodes = (node for call in self.foreign_calls(function) for node in ast.walk(call))
+        return any(isinstance(node, ast.Name) and node.id == name for node in nodes)
+
+    def writes_on_import(self, function: Definition) -> set[Write]:
+        """List what a function changes, also by calling methods of a module's objects."""
+        if function not in self._writes:
+            changed = self._changed_by_calls(function.path, function.body)
+            outer = changed and changed - local_names(function.node)
+            self._writes[function] = function.writes | set(map(Write, outer))
+        return self._writes[function]
+
+    def _changed_by_calls(self, path: str, nodes: Iterable[ast.AST]) -> set[str]:
+        """List the module's objects that are handed to project code which changes them."""
+        variables, changed = self._sources.variables(path), set()
+        for call in calls(nodes):
+            receiver = {root_name(call)} & variables if isinstance(call.func, ast.Attribute) else ()
+            passed = {getattr(part, "id", "") for part in call.args} & variables
+            for callee in (
+                self._sources.functions_named(tail_name(call)) if receiver or passed else ()
+            ):
+                if "self" in callee.changed_arguments and callee.names == (tail_name(call),):
+                    changed.update(receiver)
+                if callee.changed_arguments - {"self"}:
+                    changed.update(passed)
+        return changed
+
+    def statements_that_ran(self, function: Definition, scopes: int) -> Iterator[Definition]:
+        """List the statements in whose import a function ran, among these scopes."""
+        for path, line in self._map.statements(scopes):
+            if line:
+                yield from self._sources.statements_at(path, line)
+                continue
+            definitions = self._sources.definitions(path)
+            running = [statement for statement in definitions if statement.runs_code]
+            if function.names == ("__getattr__",):
+                running += (statement for statement in definitions if statement.kind == IMPORT)
+            callers = [found for found in running if function in (found, *self._called_by(found))]
+            yield from running if function.is_operator or not callers else callers
+
+    def _called_by(self, statement: Definition) -> list[Definition]:
         if statement not in self._called:
             self._called[statement] = self._reach(statement) if statement.runs_code else []
         return self._called[statement]
 
     def _reach(self, statement: Definition) -> list[Definition]:
+        """Follow names to the functions that ran for a statement, or that it may newly call."""
+        is_new = not self._sources.is_recorded(statement)
+        scopes = self._map.imports if is_new else self._runs.importing(statement)
         found: list[Definition] = []
-        scope, called = self._map.import_of(statement.path), statements.called_names(statement)
         pending, seen = [statement.heading_references], set[str]()
+        direct = statement.heading_references.called | set(map(tail_name, statement.decorators))
         for references in pending:
-            for name in references.names.union(references.attributes) - seen:
+            for name in sorted(references.lines.keys() - seen):
+                is_called = name in direct or (is_new and name in references.called)
+                if is_new and not is_called and statement.kind != CLASS:
+                    continue
                 seen.add(name)
                 for function in self._sources.functions_named(name):
-                    is_new_call = name in called and not function.owners
-                    if is_new_call or self._sources.ran_in(function) & scope:
+                    if self._runs.of(function) & scopes or (is_called and not function.owners):
                         found.append(function)
                         pending.append(function.body_references)
                 classes = (made for made in self._sources.named(name) if made.kind == CLASS)
@@ -42,7 +179,7 @@ class Effects:
 
     def registered(self, path: str, name: str) -> list[Definition]:
         """Find the definitions of a name that a decorator or a base class may put in a registry."""
-        if path not in self._map.lines:
+        if path not in self._map.code:
             return []
         return [
             made
@@ -51,13 +188,10 @@ class Effects:
             if (made.kind == FUNCTION and made.decorators) or (made.kind == CLASS and made.heading)
         ]
 
-    def foreign_calls(self, function: Definition) -> list[str]:
-        """List a function's calls into other libraries that it makes for their effect alone."""
-        nodes = (node for statement in function.body for node in ast.walk(statement))
-        return [
-            ast.dump(node)
-            for node in nodes
-            if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
-            if (root := root_name(node.value)) not in _HARMLESS_MODULES
-            if self._sources.is_foreign(function.path, root)
-        ]
+    def is_inspected(self, function: Definition) -> bool:
+        """Whether one of its decorators may read its arguments or its docstring."""
+        for name in map(tail_name, function.decorators):
+            texts = [self._sources.text(found.path) for found in self._sources.named(name)]
+            if not texts or any(word.encode() in text for text in texts for word in INSPECTORS):
+                return True
+        return False

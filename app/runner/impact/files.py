@@ -33,12 +33,17 @@ NATIVE = _named(r"[^/]*\.(c|cc|cpp|cxx|cu|cuh|h|hh|hpp|hxx|hip|inl|inc|ipp|tpp)"
 IN_TEST_FOLDER = _named(r"(tests?|testing)/[^/]+/.*")
 TEST_MODULE = _named(r"test_[^/]*\.py|[^/]*_test\.py")
 _BY_PRODUCT = re.compile(
-    r"(^|/)(__pycache__|\.(pytest|mypy|ruff)_cache|\.hypothesis|[^/]*\.egg-info|warpwatch-results"
-    r"|\.warpwatch-upload)/|(^|/)(\.coverage(\.[^/]*)?|\.testmondata[^/]*|compile_commands\.json)$"
-    r"|(^|/)(coverage\.(xml|json|lcov)|junit[^/]*\.xml)$|(^|/)htmlcov/"
-    r"|\.(pyc|o|d|a|so(\.\d+)*)$"
+    r"(^|/)(__pycache__|\.\w+_cache|\.(hypothesis|benchmarks|eggs|tox|nox|idea|vscode)|htmlcov"
+    r"|[^/]*\.egg-info|warpwatch-results|\.warpwatch-upload|build/(lib|temp|bdist)[^/]*)/"
+    r"|(^|/)(\.coverage(\.[^/]*)?|\.testmondata[^/]*|compile_commands\.json|\.DS_Store)$"
+    r"|(^|/)(coverage\.(xml|json|lcov)|junit[^/]*\.xml)$|^dist/[^/]*\.(whl|tar\.gz)$"
+    r"|\.(pyc|o|d|a|so(\.\d+)*)$|^([^/]*\.(log|prof|swp)|nohup\.out)$"
 )
-_GENERATED_FOLDER_MARKS = ("CMakeCache.txt", "build.ninja", "pyvenv.cfg", "conda-meta")
+_REPORT = re.compile(rb"<(testsuites?|coverage)\b")
+_GENERATED_FOLDER_MARKS = (
+    *("CMakeCache.txt", "build.ninja", "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"),
+    "warpwatch-manifest.json",
+)
 
 
 def is_by_product(root: Path, path: str, own: Collection[str] = ()) -> bool:
@@ -46,7 +51,10 @@ def is_by_product(root: Path, path: str, own: Collection[str] = ()) -> bool:
     if _BY_PRODUCT.search(path) or any(f"{path}/".startswith(f"{name}/") for name in own):
         return True
     folders = list(Path(path).parents)[:-1]
-    return any(_is_generated(root / folder) for folder in folders) or maps.is_map(root / path)
+    if any(_is_generated(root / folder) for folder in folders):
+        return True
+    is_report = path.endswith(".xml") and not IN_TEST_FOLDER.search(path)
+    return bool(_REPORT.search(_start_of(root / path))) if is_report else maps.is_map(root / path)
 
 
 @cache
@@ -55,8 +63,12 @@ def _is_generated(folder: Path) -> bool:
 
 
 def is_binary(file: Path) -> bool:
+    return _start_of(file).startswith(b"\x7fELF")
+
+
+def _start_of(file: Path) -> bytes:
     try:
         with open(file, "rb") as opened:
-            return opened.read(4) == b"\x7fELF"
+            return opened.read(256)
     except OSError:
-        return False
+        return b""

@@ -13,10 +13,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import RunnerInputError
-from ..tracing.dependencies import CODE, COLLECTOR, FIXTURE, IMPORT, SCOPE, SESSION, TEST
+from ..tracing.dependencies import CODE, COLLECTOR, FIXTURE, IMPORT, LINES, SCOPE, SESSION, TEST
 from .environment import Environment
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 512 << 20  # unpacked
 
 
@@ -45,10 +45,15 @@ class Recording:
     format: int = FORMAT
 
 
-def pack(numbers: Iterable[int], count: int) -> str:
-    bits = bytearray(count // 8 + 1)
+def as_bits(numbers: Sequence[int]) -> int:
+    bits = bytearray(max(numbers, default=0) // 8 + 1)
     for number in numbers:
         bits[number >> 3] |= 1 << (number & 7)
+    return int.from_bytes(bits, "little")
+
+
+def pack(scopes: int) -> str:
+    bits = scopes.to_bytes(scopes.bit_length() // 8 + 1, "little")
     return b64encode(zlib.compress(bits)).decode()
 
 
@@ -90,6 +95,11 @@ def _recording(line: bytes) -> Recording:
     return recording
 
 
+def _shared_name(scope: str) -> str:
+    """All the statements of an import go by one name."""
+    return IMPORT + scope.partition(":")[2] if scope.startswith(IMPORT) else scope
+
+
 class TestMap:
     """The recordings of one commit together. A set of scopes is an integer, with a bit for each."""
 
@@ -110,24 +120,23 @@ class TestMap:
         self._unpacked: dict[str, int] = {}
         for recording in recordings:
             self._add(recording)
-        self.lines: dict[str, list[int]] = defaultdict(list)  # where functions that ran start
-        for place in self.values(CODE):
-            line, _, path = place.partition(":")
-            self.lines[path].append(int(line))
+        self.code: dict[str, list[str]] = {}  # each module's dependencies, without the path
+        for dependency in self._packed:
+            if dependency[0] in (CODE, LINES):
+                place, _, path = dependency.partition(":")
+                self.code.setdefault(path, []).append(place)
         self.tests = self.scopes_of(TEST)
         # pytest collects in any case, so only an import by one of these needs a test to run.
         self.running = self.tests | self.scopes_of(FIXTURE)
         self._numbers: dict[str, list[int]] = defaultdict(list)
         for number, scope in enumerate(self.scopes):
-            self._numbers[scope].append(number)
+            self._numbers[_shared_name(scope)].append(number)
         self.imports = self.scopes_of(IMPORT)
         self.late = self.running  # what ran once the tests had begun
-        while more := self._imported_by(self.late) & ~self.late:
-            self.late |= more
-
-    def _imported_by(self, importers: int) -> int:
-        names = (name for _, name in self.members(self.imports))
-        return sum(self.named(name) for name in set(names) if self.users(SCOPE + name) & importers)
+        waiting = {name for name in self._numbers if name.startswith(IMPORT)}
+        while imported := {name for name in waiting if self.users(SCOPE + name) & self.late}:
+            self.late |= sum(map(self.named, imported))
+            waiting -= imported
 
     def with_dependents(self, scopes: int) -> int:
         """Add the users of each fixture and collector among these scopes."""
@@ -138,7 +147,8 @@ class TestMap:
                 if scope in (SESSION, COLLECTOR):
                     raise Unsure("the change reaches pytest's hooks, which act on any test")
                 # What an import leaves for others is followed by name.
-                users |= self.users(SCOPE + scope) & (self.late if scope.startswith(IMPORT) else -1)
+                followed = self.late if scope.startswith(IMPORT) else -1
+                users |= self.users(SCOPE + _shared_name(scope)) & followed
             new = users & ~scopes
             scopes |= new
         return scopes
@@ -176,6 +186,12 @@ class TestMap:
 
     def import_of(self, path: str) -> int:
         return self.named(IMPORT + path)
+
+    def statements(self, scopes: int) -> Iterator[tuple[str, int]]:
+        """List the path and the line of each import's statement among these scopes."""
+        for _, scope in self.members(scopes & self.imports):
+            line, _, path = scope.removeprefix(IMPORT).partition(":")
+            yield path, int(line)
 
     def scopes_of(self, kind: str) -> int:
         bits = "".join("01"[scope.startswith(kind)] for scope in reversed(self.scopes))

@@ -10,13 +10,24 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Union
 
-from .references import References, Write, local_names, root_name, tail_name, writes_of
+from .references import (
+    References,
+    Write,
+    bare_calls,
+    changed_objects,
+    imported_words,
+    local_names,
+    root_name,
+    tail_name,
+    writes_of,
+)
 
 FUNCTION, CLASS, IMPORT, ASSIGNMENT, EFFECT = "function", "class", "import", "assignment", "effect"
 CONSTRUCTORS = frozenset({"__init__", "__new__", "__post_init__"})
 
 _Function = Union[ast.FunctionDef, ast.AsyncFunctionDef]
 _OPERATIONS = (ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.comprehension)
+_SPECIAL = re.compile(r"__\w+__")
 _NOT_ON_IMPORT = ("__name__ == '__main__'", "TYPE_CHECKING")
 # These decorators neither keep a function's results nor register it anywhere.
 _PLAIN_DECORATOR = re.compile(
@@ -35,18 +46,48 @@ class Definition:
     names: tuple[str, ...]  # that it binds
     owners: tuple[str, ...]  # the classes that it is in
     lines: range
+    node: ast.stmt
     heading: list[ast.AST]  # what runs on import, with the conditions that it is under
-    label: str = ""  # what tells it from others, where the heading does not
+    branch: str  # of the `if` and `try` statements that it is in
+    spans: list[range]  # of its top-level statement, and of those conditions
     body: list[ast.stmt] = field(default_factory=list)  # of a function, without its docstring
-    node: ast.AST | None = None
+
+    @cached_property
+    def key(self) -> tuple[object, ...]:
+        """What it must share with another version to be the same, a function's inside apart."""
+        return self.kind, self.names, self.owners, self.branch, *map(ast.dump, self._outside)
 
     @cached_property
     def signature(self) -> tuple[object, ...]:
-        return self.kind, self.names, self.owners, self.label, *map(ast.dump, self.heading)
+        return type(self.node), self.docstring, *map(ast.dump, self.heading)
 
-    @cached_property
-    def body_signature(self) -> list[str]:
-        return list(map(ast.dump, self.body))
+    @property
+    def docstring(self) -> object:
+        if isinstance(self.node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+            return ast.get_docstring(self.node, clean=False)
+        return ast.dump(self.node) if self.names == ("__doc__",) else None
+
+    @property
+    def _outside(self) -> list[ast.AST]:
+        return [part for part in self.heading if not isinstance(part, (ast.arguments, ast.arg))]
+
+    def has_only_in_signature(self, name: str) -> bool:
+        is_named = self.kind == FUNCTION and bool(name)
+        return is_named and not References.of(self._outside, with_annotations=True).has(name)
+
+    def is_run_at(self, line: int) -> bool:
+        """Whether an import that is on this line of the module may be running it."""
+        return any(line in span for span in self.spans)
+
+    @property
+    def public_names(self) -> tuple[str, ...]:
+        """The names through which it is used. A special method is used through its class."""
+        is_special = self.owners and all(map(_SPECIAL.fullmatch, self.names))
+        return self.owners[:1] if is_special else self.names
+
+    @property
+    def is_operator(self) -> bool:
+        return any(map(_SPECIAL.fullmatch, self.names)) and CONSTRUCTORS.isdisjoint(self.names)
 
     @cached_property
     def heading_references(self) -> References:
@@ -55,17 +96,52 @@ class Definition:
     @cached_property
     def body_references(self) -> References:
         found = References.of(self.body, with_annotations=False)
-        if self.body and self.node:
+        if self.body:
             own = local_names(self.node)
             found.names -= own
             # `self.validate` is no more the module `validate` than an argument of that name is.
-            plain = {name for name, owners in found.attributes.items() if owners == {"self"}}
-            found.values -= (own | plain) - found.names - (found.attributes.keys() - plain)
+            own |= self.arguments
+            found.values = {name: roots for name, roots in found.values.items() if roots - own}
         return found
 
     @cached_property
+    def bare_calls(self) -> list[ast.Call]:
+        return bare_calls(self.node)
+
+    @cached_property
+    def changed_arguments(self) -> set[str]:
+        """The arguments of a function that it stores into, or has do something."""
+        methods = (call for call in self.bare_calls if isinstance(call.func, ast.Attribute))
+        changed = set(map(root_name, (*changed_objects(self.body), *methods)))
+        return changed & self.arguments
+
+    @cached_property
+    def arguments(self) -> set[str]:
+        """Those of a function, and of the functions in it."""
+        return {node.arg for node in ast.walk(self.node) if isinstance(node, ast.arg)}
+
+    @cached_property
+    def returns_no_value(self) -> bool:
+        """Whether a function returns only its arguments or inner functions, if anything."""
+        nodes = list(ast.walk(self.node))
+        given = {vars(node).get("arg") or vars(node).get("name") for node in nodes} - {None}
+        results = (node.value for node in nodes if isinstance(node, (ast.Return, ast.Yield)))
+        return all(getattr(value, "id", None) in given for value in results if value)
+
+    @property
+    def only_checks(self) -> bool:
+        """Whether all that it can do is to fail the import, which pytest always reports."""
+        return isinstance(self.node, (ast.Assert, ast.Raise))
+
+    @cached_property
+    def imported_modules(self) -> list[str]:
+        nodes = ast.walk(self.heading[-1]) if self.kind in (IMPORT, EFFECT) else ()
+        imports = (node for node in nodes if isinstance(node, (ast.Import, ast.ImportFrom)))
+        return [word for node in imports for word in imported_words(node)]
+
+    @cached_property
     def writes(self) -> set[Write]:
-        return writes_of(self.node) if self.kind == FUNCTION and self.node else set()
+        return writes_of(self.node) if self.kind == FUNCTION else set()
 
     @cached_property
     def decorators(self) -> list[ast.expr]:
@@ -101,6 +177,7 @@ class _Place:
     owners: tuple[str, ...] = ()
     conditions: tuple[ast.AST, ...] = ()
     branch: str = ""
+    top: ast.stmt | None = None  # the outermost class
 
 
 def outline(path: str, source: bytes) -> list[Definition]:
@@ -117,7 +194,8 @@ def _block(statements: Sequence[ast.stmt], place: _Place) -> Iterator[Definition
         elif isinstance(node, ast.ClassDef):
             heading = [*node.decorator_list, *node.bases, *node.keywords]
             yield _definition(node, place, CLASS, [node.name], heading)
-            yield from _block(node.body, replace(place, owners=(*place.owners, node.name)))
+            inside = replace(place, owners=(*place.owners, node.name), top=place.top or node)
+            yield from _block(node.body, inside)
         elif isinstance(node, ast.If):
             is_skipped = ast.unparse(node.test).endswith(_NOT_ON_IMPORT)
             is_skipped &= isinstance(node.test, (ast.Name, ast.Attribute, ast.Compare))
@@ -150,13 +228,21 @@ def _branch(
 def _definition(
     node: ast.stmt, place: _Place, kind: str, names: Iterable[str], heading: Iterable[ast.AST]
 ) -> Definition:
-    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-    last = node.lineno if kind == CLASS else node.end_lineno or node.lineno
+    lines = range(first_line(node), node.lineno + 1) if kind == CLASS else _span(node)
     parts = [*place.conditions, *heading, *getattr(node, "type_params", ())]
-    lines = range(first, last + 1)
+    spans = list(map(_span, (place.top or node, *place.conditions)))
     return Definition(
-        place.path, kind, (*names,), place.owners, lines, parts, place.branch, [], node
+        place.path, kind, (*names,), place.owners, lines, node, parts, place.branch, spans
     )
+
+
+def first_line(node: ast.AST) -> int:
+    decorators = vars(node).get("decorator_list")
+    return int(vars(decorators[0] if decorators else node)["lineno"])
+
+
+def _span(node: ast.AST) -> range:
+    return range(first_line(node), vars(node)["end_lineno"] + 1)
 
 
 def _function(node: _Function, place: _Place) -> Definition:
@@ -164,9 +250,7 @@ def _function(node: _Function, place: _Place) -> Definition:
     found = _definition(
         node, place, FUNCTION, [node.name], [*node.decorator_list, node.args, *returns]
     )
-    docstring = ast.get_docstring(node, clean=False)
-    found.label += f"{type(node).__name__} {docstring}"
-    found.body = node.body[docstring is not None :] or [ast.Pass()]
+    found.body = node.body[found.docstring is not None :] or [ast.Pass()]
     return found
 
 
@@ -179,18 +263,15 @@ def _imports(node: ast.Import | ast.ImportFrom, place: _Place) -> Iterator[Defin
         is_future = getattr(node, "module", "") == "__future__"
         kind = EFFECT if alias.name == "*" or is_future else IMPORT
         name = alias.asname or alias.name.rpartition(".")[2]
-        yield _definition(node, place, kind, [] if is_future else [name], [alone])
+        yield _definition(
+            node, place, kind, [] if is_future else [name], [ast.copy_location(alone, node)]
+        )
 
 
 def _statement(node: ast.stmt, place: _Place) -> Definition:
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
         return _definition(node, place, ASSIGNMENT, ["__doc__"], [node])
-    bound = [
-        part.id if isinstance(part, ast.Name) else part.name
-        for part in ast.walk(node)
-        if isinstance(part, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef))
-        or (isinstance(part, ast.Name) and not isinstance(part.ctx, ast.Load))
-    ]
+    bound = sorted(local_names(ast.Module([node], [])))
     targets = getattr(node, "targets", [getattr(node, "target", None)])
     assigns = isinstance(node, (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Delete))
     is_plain = assigns and not any(
@@ -199,9 +280,6 @@ def _statement(node: ast.stmt, place: _Place) -> Definition:
         if target
         for part in ast.walk(target)
     )
-    if is_plain:  # A comprehension's variables are its own.
-        parts = (part for target in targets if target for part in ast.walk(target))
-        bound = [part.id for part in parts if isinstance(part, ast.Name)]
     return _definition(node, place, ASSIGNMENT if is_plain else EFFECT, bound, [node])
 
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .imports import Imports
 from .outline import CLASS, FUNCTION, Definition
 from .references import References
 from .sources import Sources, module_name
@@ -16,7 +17,7 @@ MAX_PARSED_TEST_BYTES = 1 << 19
 _EVERY_PART = ""
 _OWN_NAMESPACE = {"globals", "eval", "exec"}
 _IMPORTERS = ("import_module", "__import__", "importorskip")
-_INSPECTORS = (
+INSPECTORS = (
     *("signature", "getfullargspec", "getdoc", "get_type_hints"),
     *("__defaults__", "__kwdefaults__", "__annotations__", "__code__", "__doc__"),
 )
@@ -25,6 +26,7 @@ _INSPECTORS = (
 class Use(NamedTuple):
     definition: Definition
     on_import: bool  # and not when it is called
+    name: str = ""  # that it uses, if that is known
 
 
 _Part = tuple[Use, References]
@@ -32,8 +34,10 @@ _Part = tuple[Use, References]
 
 class Readers:
     def __init__(self, sources: Sources) -> None:
-        self.unparsed: list[str] = []  # test files that may use a name; the caller empties it
+        self.unparsed: set[str] = set()  # the test files that may use a name
         self._sources, self._parsed_test_bytes = sources, 0
+        self._imports = Imports(sources)
+        self._of_module: dict[str, list[Use]] = {}
         self._indexes: dict[str, dict[str, list[_Part]]] = {}
 
     def of_name(self, path: str, name: str) -> Iterator[Use]:
@@ -46,21 +50,27 @@ class Readers:
         for use, references in self.callers(name, modules):
             reader = use.definition
             in_class = reader.path if reader.owners and use.on_import else ""
-            if sources.reads(reader, references, path or in_class, name):
+            if self._imports.reads(reader, references, path or in_class, name):
                 yield use
         for member in sources.named(name) if path else ():
             if (member.path, member.kind) == (path, FUNCTION) and name in member.owners:
                 yield Use(member, False)
 
-    def of_module(self, path: str) -> Iterator[Use]:
+    def of_module(self, path: str) -> list[Use]:
         """List the code that takes a module whole, as `getattr(module, name)` does."""
+        if path not in self._of_module:
+            self._of_module[path] = list(self._taking_whole(path))
+        return self._of_module[path]
+
+    def _taking_whole(self, path: str) -> Iterator[Use]:
         module, sources = module_name(path), self._sources
         word = re.escape(module.encode())
         whole = re.compile(rb"%b(?!\w|\.\w| import|\n|,)|[(=,] ?(\w+\.)*%b[\n,]" % (word, word))
         others = (
             other for other in sources.mentioning(module) if whole.search(sources.text(other))
         )
-        for use, references in self._parts(sorted({path, *others})):
+        aliases = {other: self._aliases(path, other) for other in sorted({path, *others})}
+        for use, references in self._parts(list(aliases)):
             reader = use.definition
             if reader.path == path:
                 is_at_top = use.on_import and references.names & {"locals", "vars"}
@@ -70,41 +80,28 @@ class Readers:
             else:
                 imports = any(map(references.has, _IMPORTERS)) or _uses_modules(references)
                 is_whole = references.has(module) and imports
-            if is_whole or references.values & sources.aliases_of(module, reader.path):
+            if is_whole:
                 yield use
+            for alias in references.values.keys() & aliases[reader.path]:
+                yield use._replace(name=alias)
+
+    def _aliases(self, path: str, importer: str) -> set[str]:
+        return self._imports.aliases_of(path, importer) if self._index_of(importer) else set()
 
     def of_signature(self, name: str) -> Iterator[Use]:
         """List what may notice a function's heading without running the function."""
-        is_passed = False
         for use, references in self.callers(name, self._sources.mentioning(name)):
             is_test = self._sources.only_holds_tests(use.definition.path)
-            is_passed |= name in references.values and not is_test
-            if is_test or any(map(references.has, _INSPECTORS)):
-                yield use
-        for word in _INSPECTORS[:2] if is_passed else ():
-            callers = self.callers(word, self._sources.mentioning(word))
-            yield from (use for use, _ in callers if not use.on_import)
-
-    def of_source(self, name: str) -> Iterator[Use]:
-        """List what reads a function's source, as a compiler does."""
-        texts = {path: self._sources.text(path) for path in self._sources.mentioning(name)}
-        modules = [path for path, text in texts.items() if b"getsource" in text]
-        for use, references in self.callers(name, modules):
-            if references.has("getsource") or references.has("getsourcelines"):
+            if is_test or any(map(references.has, INSPECTORS)):
                 yield use
 
-    def of_missing_names(self, path: str, importer: str) -> Iterator[Use]:
-        """List the statements of `importer` that a module's `__getattr__` may answer."""
-        known = self._sources.own_names(path) | self._sources.imported_names(path)
-        aliases = self._sources.aliases_of(module_name(path), importer)
-        for use, references in self._parts([importer]):
-            imported = use.definition.imported
-            asked = {name for name, owners in references.attributes.items() if owners & aliases}
-            if imported and imported not in self._sources.module_names:
-                is_relative = getattr(use.definition.node, "module", "") is None
-                asked |= {imported} if is_relative or references.has(module_name(path)) else set()
-            if use.on_import and asked - known:
-                yield use
+    def of_docstring(self, name: str) -> Iterator[Use]:
+        """List what reads any docstring, if a function is passed on, as to a table of commands."""
+        mentions = self.callers(name, self._sources.mentioning(name))
+        if any(name in references.values for _, references in mentions):
+            for word in "__doc__", "getdoc":
+                readers = self.callers(word, self._sources.mentioning(word))
+                yield from (use for use, _ in readers if not use.on_import)
 
     def of_subclasses(self, made: Definition) -> Iterator[Use]:
         """List what can find a class by asking its base class for it."""
@@ -122,16 +119,16 @@ class Readers:
         """Index the headings and bodies in a module by the names that they have."""
         if path not in self._indexes:
             if self._is_too_much_to_parse(path):
-                self.unparsed.append(path)
+                self.unparsed.add(path)
                 return {}
             index = self._indexes[path] = defaultdict(list)
             for definition in self._sources.definitions(path):
-                parts = [(Use(definition, True), definition.heading_references)]
+                parts = [(True, definition.heading_references)]
                 if definition.kind == FUNCTION:
-                    parts.append((Use(definition, False), definition.body_references))
-                for part in parts:
-                    for name in {_EVERY_PART, *part[1].names, *part[1].attributes}:
-                        index[name].append(part)
+                    parts.append((False, definition.body_references))
+                for on_import, references in parts:
+                    for name in {_EVERY_PART, *references.names, *references.attributes}:
+                        index[name].append((Use(definition, on_import, name), references))
         return self._indexes[path]
 
     def _is_too_much_to_parse(self, path: str) -> bool:

@@ -7,13 +7,13 @@ import json
 import os
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from ..errors import RunnerInputError
 from ..results import FAILED, SuiteResult
-from ..tracing.dependencies import CODE, FILE, READER, SESSION, TEST, WRITTEN
+from ..tracing.dependencies import CODE, FILE, LINES, READER, SESSION, TEST, WRITTEN
 from . import maps
 from .checkout import Checkout
 from .environment import Environment
@@ -54,8 +54,7 @@ class MapWriter:
         recording.environments = [Environment(**json.loads(text)) for text in sorted(described)]
         binaries = self._add_binaries(users, workspace)
         self._add_untracked_files(users, binaries)
-        count = len(recording.scopes)
-        recording.users = {used: maps.pack(scopes, count) for used, scopes in users.items()}
+        recording.users = {used: maps.pack(scopes) for used, scopes in _compacted(users)}
         self._save()
         return len(recording.seconds)
 
@@ -101,7 +100,7 @@ class MapWriter:
         made = {path for path in dirty if self.checkout.hash(path) != recording.hashes.get(path)}
         sources = {path for path in made if path.endswith(".py")}  # A script may generate them.
         recording.outputs = sorted(((made - sources) | set(recording.outputs)) - tracked)
-        code = {name.partition(":")[2] for name in users if name[0] == CODE}
+        code = {name.partition(":")[2] for name in users if name[0] in (CODE, LINES)}
         data = {name[1:] for name in users if name[0] == FILE}
         data = {path for path in data if not is_by_product(self.checkout.root, path)}
         for path in (code | data) - tracked - binaries - set(recording.outputs):
@@ -133,6 +132,27 @@ class MapWriter:
                 ]
             file.truncate(0)
             file.write(maps.encode([*others, new]))
+
+
+def _compacted(users: Mapping[str, Sequence[int]]) -> Iterator[tuple[str, int]]:
+    """Name each line once, together with the others of its file that the same scopes ran."""
+    by_file: dict[str, list[str]] = defaultdict(list)
+    for dependency, numbers in users.items():
+        if dependency[0] == LINES:
+            by_file[dependency.partition(":")[2]].append(dependency)
+        else:
+            yield dependency, maps.as_bits(numbers)
+    for path, dependencies in by_file.items():
+        by_line: dict[str, int] = defaultdict(int)
+        for dependency in dependencies:
+            scopes = maps.as_bits(users[dependency])
+            for line in dependency[1:].partition(":")[0].split(","):
+                by_line[line] |= scopes
+        together = defaultdict(list)
+        for line, scopes in by_line.items():
+            together[scopes].append(line)
+        for scopes, lines in together.items():
+            yield f"{LINES}{','.join(lines)}:{path}", scopes
 
 
 def _scopes(workspace: Path) -> Iterator[tuple[str, list[str]]]:

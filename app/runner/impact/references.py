@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,7 +15,9 @@ KEEPS_RESULTS = re.compile(
     r"jit|cache|memo|once|lazy|singleton|compile|script|kernel|vectorize|autotune|stencil|cfunc",
     re.IGNORECASE,
 )
-_MUTATORS = {"append", "extend", "insert", "add", "update", "register", "put"}
+_WORD = re.compile(r"\w+")
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, ast.comprehension)
+MUTATORS = {"append", "extend", "insert", "add", "update", "register", "put"}
 
 
 class Write(NamedTuple):
@@ -28,35 +31,57 @@ class References:
     # Attributes, imported names and words in strings, which may be any module's. Each has the
     # variables that it is taken from, where "" stands for anything else.
     attributes: dict[str, set[str]] = field(default_factory=dict)
-    values: set[str] = field(default_factory=set)  # passed on, and not just called or looked into
+    # What is passed on, and not just called or looked into. Each has the variables it is in.
+    values: dict[str, set[str]] = field(default_factory=dict)
+    called: set[str] = field(default_factory=set)
     compiled: set[str] = field(default_factory=set)  # passed to a compiler or a cache
+    lines: dict[str, list[int]] = field(default_factory=dict)  # of each name and attribute
+    type_tests: dict[str, list[int]] = field(default_factory=dict)  # those in `isinstance`
 
     @classmethod
     def of(cls, nodes: Iterable[ast.AST], with_annotations: bool) -> References:
         found, partly_used = cls(), set()
         for node in _walk(nodes, with_annotations):
-            if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store):
-                found.names.add(node.id)
-                found.values.update([] if node in partly_used else [node.id])
-            elif isinstance(node, ast.Attribute):
-                found._add([node.attr], getattr(node.value, "id", ""))
-                found.values.update([] if node in partly_used else [node.attr])
-                partly_used.add(node.value)
+            if isinstance(node, (ast.Name, ast.Attribute)):
+                found._add_name(node, is_value=node not in partly_used)
+                partly_used.add(getattr(node, "value", node))
             elif isinstance(node, ast.Constant) and isinstance(node.value, str):
                 if " " not in node.value or "{" in node.value or "import " in node.value:
-                    found._add(re.findall(r"\w+", node.value))
-            elif isinstance(node, (ast.alias, ast.ImportFrom)):
-                dotted = node.name if isinstance(node, ast.alias) else node.module
-                found._add((dotted or "").split("."))
+                    found._add(_WORD.findall(node.value), node.lineno)
+            elif isinstance(node, (ast.Import, ast.ImportFrom)):
+                found._add(filter(None, imported_words(node)), node.lineno)
             elif isinstance(node, ast.Call):
                 partly_used.add(node.func)
-                if KEEPS_RESULTS.search(tail_name(node)):
-                    passed = (part for part in node.args if not isinstance(part, ast.Call))
-                    found.compiled.update(map(tail_name, passed))
+                found._add_call(node)
         return found
 
-    def _add(self, attributes: Iterable[str], owner: str = "") -> None:
+    def _add_name(self, node: ast.Name | ast.Attribute, is_value: bool) -> None:
+        if isinstance(node, ast.Attribute):
+            self._add([node.attr], node.lineno, getattr(node.value, "id", ""))
+        elif isinstance(node.ctx, ast.Store):
+            return
+        else:
+            self.names.add(node.id)
+            self.lines.setdefault(node.id, []).append(node.lineno)
+        if is_value:
+            self.values.setdefault(tail_name(node), set()).add(root_name(node))
+
+    def _add_call(self, call: ast.Call) -> None:
+        self.called.add(name := tail_name(call))
+        if KEEPS_RESULTS.search(name):
+            passed = (part for part in call.args if not isinstance(part, ast.Call))
+            self.compiled.update(map(tail_name, passed))
+        for types in call.args[1:] if name in ("isinstance", "issubclass") else ():
+            for tested in getattr(types, "elts", [types]):
+                if isinstance(tested, (ast.Name, ast.Attribute)):
+                    self.type_tests.setdefault(tail_name(tested), []).append(tested.lineno)
+
+    def lines_beyond_type_tests(self, name: str) -> list[int]:
+        return list(Counter(self.lines.get(name, ())) - Counter(self.type_tests.get(name, ())))
+
+    def _add(self, attributes: Iterable[str], line: int, owner: str = "") -> None:
         for attribute in attributes:
+            self.lines.setdefault(attribute, []).append(line)
             self.attributes.setdefault(attribute, set()).add(owner)
 
     def has(self, name: str) -> bool:
@@ -69,6 +94,22 @@ def _walk(nodes: Iterable[ast.AST], with_annotations: bool) -> Iterator[ast.AST]
         yield node
         if with_annotations or not isinstance(node, ast.arg):
             pending += ast.iter_child_nodes(node)
+
+
+def imported_words(node: ast.Import | ast.ImportFrom) -> list[str]:
+    """Return `a`, `b` and `c` for `from a.b import c`. The first is "" if it is relative."""
+    module = ["." * node.level + (node.module or "")] if isinstance(node, ast.ImportFrom) else []
+    return ".".join([*module, *(alias.name for alias in node.names)]).split(".")
+
+
+def calls(nodes: Iterable[ast.AST]) -> Iterator[ast.Call]:
+    return (node for node in _walk(nodes, with_annotations=False) if isinstance(node, ast.Call))
+
+
+def bare_calls(statement: ast.AST) -> list[ast.Call]:
+    """List the calls that are made for their effect alone."""
+    values = (node.value for node in ast.walk(statement) if isinstance(node, ast.Expr))
+    return [value for value in values if isinstance(value, ast.Call)]
 
 
 def tail_name(node: ast.AST) -> str:
@@ -90,7 +131,7 @@ def changed_objects(nodes: Iterable[ast.AST]) -> Iterator[ast.expr]:
     for node in _walk(nodes, with_annotations=False):
         if isinstance(node, (ast.Attribute, ast.Subscript)) and not isinstance(node.ctx, ast.Load):
             yield node
-        elif isinstance(node, ast.Expr) and tail_name(node.value) in _MUTATORS:
+        elif isinstance(node, ast.Expr) and tail_name(node.value) in MUTATORS:
             yield from _receiver(node.value)  # `numpy.add(a, b)` is used for its value instead.
         elif isinstance(node, ast.Call) and tail_name(node) == "setdefault":
             yield from _receiver(node)
@@ -103,21 +144,29 @@ def _receiver(call: ast.AST) -> list[ast.expr]:
     return [method.value] if isinstance(method, ast.Attribute) else []
 
 
+def own_nodes(function: ast.AST) -> Iterator[ast.AST]:
+    """Walk a function, but not into those that it defines."""
+    pending = list(ast.iter_child_nodes(function))
+    for node in pending:
+        yield node
+        if not isinstance(node, _SCOPES):
+            pending += ast.iter_child_nodes(node)
+
+
 def local_names(function: ast.AST) -> set[str]:
     """List a function's own variables, which hide a module's."""
     found, declared = set(), set()
-    pending = list(ast.iter_child_nodes(function))
-    for node in pending:
+    for node in own_nodes(function):
         if isinstance(node, ast.arg):
             found.add(node.arg)
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             found.add(node.id)
-        elif isinstance(node, ast.Global):
+        elif isinstance(node, (ast.Global, ast.Nonlocal)):
             declared.update(node.names)
-        elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-            found.add(node.name)
-        elif not isinstance(node, (ast.Lambda, ast.comprehension)):
-            pending += ast.iter_child_nodes(node)
+        elif isinstance(node, ast.alias):
+            found.add(node.asname or node.name.partition(".")[0])
+        elif name := vars(node).get("name"):  # a definition, `except … as`, or a pattern
+            found.add(name)
     return found - declared
 
 
@@ -132,8 +181,11 @@ def writes_of(function: ast.AST) -> set[Write]:
     local = (stored - declared) | {node.arg for node in nodes if isinstance(node, ast.arg)}
     local |= {node.name for node in inner if node is not function} | set(dir(builtins))
     found, aliases = {Write(name) for name in declared & stored}, _aliases(nodes)
+    makes_class = vars(function)["name"] in ("__init__", "__init_subclass__")
     for target in changed_objects([function]):
         root, tail = root_name(target), tail_name(target)
+        if makes_class and getattr(getattr(target, "value", None), "id", "") == "cls":
+            continue  # This is a member of the new class, and no state that classes share.
         if root in aliases and aliases[root] not in local:
             found.add(Write(aliases[root]))
         elif root and (root == "cls" or root not in local) and not tail.startswith("__"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import json
 import os
+import re
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
@@ -17,7 +18,18 @@ from _pytest.assertion import rewrite
 
 from ..impact import environment
 from ..tracing import dependencies, recorder
-from ..tracing.dependencies import CODE, COLLECTOR, FILE, FIXTURE, SCOPE, SESSION, TEST, TEST_FILE
+from ..tracing.dependencies import (
+    CODE,
+    COLLECTOR,
+    DOCSTRINGS,
+    FILE,
+    FIXTURE,
+    SCOPE,
+    SESSION,
+    TEST,
+    TEST_FILE,
+    WORD,
+)
 from .selection import planned_id
 
 _Hook = Generator[None, Any, None]
@@ -36,7 +48,7 @@ class RecordingPlugin:
 
     def _execute(self, code: CodeType, namespace: dict[str, Any]) -> None:
         __tracebackhide__ = True
-        exec(self._recorder.tracer.prepare(code), namespace)
+        exec(self._recorder.tracer.prepare(code, by_line=False), namespace)
 
     def pytest_sessionstart(self) -> None:
         found = environment.current(os.environ[dependencies.ROOT_VARIABLE])
@@ -96,7 +108,13 @@ class RecordingPlugin:
             yield dependencies.ANY_FILE
             return
         yield TEST_FILE + path
-        if not isinstance(item, pytest.Function):  # such as a doctest
+        if doctest := getattr(item, "dtest", None):
+            yield from [] if path.endswith(".py") else [FILE + path]
+            yield DOCSTRINGS + path
+            sources = " ".join(example.source for example in doctest.examples)
+            yield from (WORD + word for word in re.findall(r"\w+", sources))
+            return
+        if not isinstance(item, pytest.Function):
             yield FILE + path
             yield dependencies.ANY_NAME + path
             return

@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import wraps
 from types import FrameType
 
 from . import programs
-from .dependencies import ANY_FILE, FILE, FOLDER, READER, WRITTEN
-from .tracers import FIRST_CALL, Tracer
+from .dependencies import ANY_FILE, FILE, FOLDER, READER, SIGNATURE, WRITTEN, on_lines
+from .tracers import FIRST_RUN, STATEMENT, Tracer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,7 +52,9 @@ class Events:
 
     def listen(self) -> None:
         handlers: dict[str, Callable[..., None]] = {
-            FIRST_CALL: self._tracer.first_called,
+            FIRST_RUN: lambda dependency, value: self._note(dependency),
+            STATEMENT: lambda place, value: self._tracer.at_statement(place),
+            "object.__getattr__": self._inspected,
             "open": self._opened,
             "exec": self._executed,
             "import": lambda name, file, *search: self._used(FILE, file),
@@ -74,6 +78,31 @@ class Events:
                     self._note(ANY_FILE)
 
         sys.addaudithook(hook)
+
+    def watch_source_readers(self) -> None:
+        """Count source as run where a compiler reads it, as Triton and TorchScript do."""
+        import inspect
+
+        get_lines = inspect.getsourcelines
+
+        @wraps(get_lines)
+        def getsourcelines(object: Any) -> tuple[list[str], int]:  # noqa: A002
+            lines, first = get_lines(object)
+            with suppress(TypeError):
+                path = self._locate(inspect.getfile(inspect.unwrap(object)))
+                if path and not _is_called_by(_TOOLS):
+                    self._note(on_lines(path, range(first or 1, (first or 1) + len(lines))))
+                    if inspect.ismodule(object):
+                        self._note(FILE + path)
+            return lines, first
+
+        inspect.getsourcelines = getsourcelines
+
+    def _inspected(self, function: Any, attribute: str) -> None:
+        if attribute == "__defaults__":  # `inspect.signature` reads it.
+            code = function.__code__
+            if (path := self._locate(code.co_filename)) and not _is_called_by(_TOOLS):
+                self._note(f"{SIGNATURE}{code.co_firstlineno}:{path}")
 
     def _opened(self, file: Any, mode: object, flags: int) -> None:
         if flags & (os.O_WRONLY | os.O_TRUNC):

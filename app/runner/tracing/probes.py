@@ -1,58 +1,206 @@
-"""Adds a probe to the start of each function in Python 3.11's bytecode.
+"""Adds probes to Python 3.11's bytecode. A probe sets an attribute of an object, when it is run.
 
 A profiler halves the speed of that version, and `sys.monitoring` came only with the next.
+Offsets and lengths are in code units, of two bytes each.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import ctypes
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable
+from itertools import accumulate
+from opcode import hasjrel, opmap, opname
 from types import CodeType
+from typing import NamedTuple
 
-_POP_TOP, _BINARY_SUBSCR, _LOAD_CONST, _EXTENDED_ARG = 1, 25, 100, 144
-_SUBSCR_CACHE = bytes(8)
-_NO_LOCATION = b"\xf8"  # for one instruction, so that coverage sees no new line
-_IS_FUNCTION = 0x1  # CO_OPTIMIZED
+_NOP, _LOAD_CONST, _STORE_ATTR = opmap["NOP"], opmap["LOAD_CONST"], opmap["STORE_ATTR"]
+_EXTENDED_ARG, _RESUME = opmap["EXTENDED_ARG"], opmap["RESUME"]
+_STORE_ATTR_CACHE = bytes(8)
+_JUMP = re.compile(b"%b*[%b]" % (re.escape(bytes([_EXTENDED_ARG])), re.escape(bytes(hasjrel))))
+_BACKWARD = {jump for jump in hasjrel if "BACKWARD" in opname[jump]}
+# A generator that is resumed expects the instructions of an `await` side by side.
+_IN_AWAIT = {opmap["SEND"], opmap["JUMP_BACKWARD_NO_INTERRUPT"]}
+_LAST_IN_STATEMENT = bytes(
+    opcode for name, opcode in opmap.items() if re.match("STORE_|DELETE_|POP_TOP|IMPORT_STAR", name)
+)
+_STATEMENT_END = re.compile(b"[%b]\0*" % re.escape(_LAST_IN_STATEMENT))  # with its cache
+_LOCATION = re.compile(rb"[\x80-\xff][\x00-\x7f]*")
+_NO_LOCATION, _SAME_LINE = b"\xf8", b"\xe8\0"  # of one unit
 
 
-def is_function(code: CodeType) -> bool:
-    return bool(code.co_flags & _IS_FUNCTION)
+class _Jump(NamedTuple):
+    start: int
+    target: int
 
 
-def with_probes(code: CodeType, seen: object, path: str) -> CodeType:
-    """Make each function in `code` evaluate `seen["LINE:PATH"]` when it is called."""
-    constants = [
-        with_probes(constant, seen, path) if isinstance(constant, CodeType) else constant
-        for constant in code.co_consts
-    ]
-    if not is_function(code):
-        return code.replace(co_consts=tuple(constants))
-    probe = _load(len(constants)) + _load(len(constants) + 1)
-    probe += bytes([_BINARY_SUBSCR, 0]) + _SUBSCR_CACHE + bytes([_POP_TOP, 0])
-    length = len(probe) // 2
-    return code.replace(
-        co_code=probe + code.co_code,  # Jumps are relative.
-        co_consts=(*constants, seen, f"{code.co_firstlineno}:{path}"),
-        co_stacksize=max(2, code.co_stacksize),
-        co_linetable=_NO_LOCATION * length + code.co_linetable,
-        co_exceptiontable=bytes(_shifted(code.co_exceptiontable, length)),
+class _Block:
+    """A stretch of the old code, which may get a probe before it and may end in a jump."""
+
+    def __init__(self, start: int, end: int) -> None:
+        self.start, self.end = start, end
+        self.probe = self.jump = b""
+        self.jump_start, self.target = end, 0
+
+    def length(self) -> int:
+        return self.jump_start - self.start + (len(self.probe) + len(self.jump)) // 2
+
+
+def at_start(code: CodeType, target: object, attribute: str) -> CodeType:
+    blocks = _split(code, {_first_instruction(code)}, {})
+    return _with_probes(code, blocks, target, {blocks[1]: attribute})
+
+
+def at_branches(code: CodeType, target: object, name: Callable[[list[int]], str]) -> CodeType:
+    """Probe each basic block. `name` gives the attribute for a block's lines."""
+    return _at(code, (), target, name)
+
+
+def at_statements(code: CodeType, target: object, name: Callable[[list[int]], str]) -> CodeType:
+    ends = (found.end() for found in _STATEMENT_END.finditer(code.co_code[::2]))
+    return _at(code, ends, target, name)
+
+
+def _at(
+    code: CodeType, offsets: Iterable[int], target: object, name: Callable[[list[int]], str]
+) -> CodeType:
+    jumps, handlers = _jumps(code), _exception_numbers(code)[2::4]
+    probed = {_first_instruction(code), *handlers, *offsets}
+    for end, jump in jumps.items():
+        if code.co_code[2 * end - 2] not in _IN_AWAIT:
+            probed.update((end, jump.target))
+    blocks = _split(code, probed, jumps)
+    leaders = [block for block in blocks if block.start in probed]
+    lines, attributes = [position[0] for position in code.co_positions()], {}
+    for block, end in zip(leaders, [*(block.start for block in leaders[1:]), len(lines)]):
+        if found := list(filter(None, lines[block.start : end])):
+            attributes[block] = name(found)
+    return _with_probes(code, blocks, target, attributes)
+
+
+def _first_instruction(code: CodeType) -> int:
+    return code.co_code[::2].index(_RESUME) + 1
+
+
+def _jumps(code: CodeType) -> dict[int, _Jump]:
+    """Find the jumps, by the offset at which each ends."""
+    opcodes, arguments, jumps = code.co_code[::2], code.co_code[1::2], {}
+    for found in _JUMP.finditer(opcodes):
+        start, end = found.span()
+        distance = int.from_bytes(arguments[start:end], "big")
+        target = end - distance if opcodes[end - 1] in _BACKWARD else end + distance
+        jumps[end] = _Jump(start, target)
+    return jumps
+
+
+def _split(code: CodeType, offsets: set[int], jumps: dict[int, _Jump]) -> list[_Block]:
+    targets = (jump.target for jump in jumps.values())
+    edges = sorted({0, len(code.co_code) // 2, *offsets, *jumps, *targets})
+    blocks = list(map(_Block, edges, edges[1:]))
+    for block in blocks:
+        if block.end in jumps:
+            block.jump_start, block.target = jumps[block.end]
+            block.jump = code.co_code[2 * block.jump_start : 2 * block.end]
+    return blocks
+
+
+def _with_probes(
+    code: CodeType, blocks: list[_Block], target: object, attributes: dict[_Block, str]
+) -> CodeType:
+    load = _instruction(_LOAD_CONST, len(code.co_consts))
+    for index, block in enumerate(attributes, len(code.co_names)):
+        block.probe = load * 2 + _instruction(_STORE_ATTR, index) + _STORE_ATTR_CACHE
+    starts, old = _lay_out(blocks), code.co_code
+    code = code.replace(
+        co_code=b"".join(
+            block.probe + old[2 * block.start : 2 * block.jump_start] + block.jump
+            for block in blocks
+        ),
+        co_consts=(*code.co_consts, target),
+        co_names=(*code.co_names, *attributes.values()),
+        co_stacksize=code.co_stacksize + 2,
+        co_linetable=_locations(code, blocks),
+        co_exceptiontable=_exception_table(code, blocks, starts),
     )
+    _hide_probes(code, blocks, starts)
+    return code
 
 
-def _load(index: int) -> bytes:
-    high = [[_EXTENDED_ARG, index >> shift & 255] for shift in (16, 8) if index >> shift]
-    return bytes([*(byte for pair in high for byte in pair), _LOAD_CONST, index & 255])
+def _lay_out(blocks: list[_Block]) -> list[int]:
+    """Aim the jumps anew, and return where each block now starts."""
+    numbers = {block.start: number for number, block in enumerate(blocks)}
+    starts: list[int] = []
+    # A longer jump may take more room, which moves the others again.
+    while starts != (starts := list(accumulate(map(_Block.length, blocks), initial=0))):
+        for block, end in zip(blocks, starts[1:]):
+            if block.jump:
+                distance = abs(starts[numbers[block.target]] - end)
+                block.jump = _instruction(block.jump[-2], distance)
+    return starts
 
 
-def _shifted(table: bytes, distance: int) -> Iterator[int]:
-    """Move an exception table's entries. Each is a start, a size, a target and a depth."""
-    field = number = 0
-    for byte in table:
+def _instruction(opcode: int, argument: int) -> bytes:
+    prefix = _instruction(_EXTENDED_ARG, argument >> 8) if argument > 255 else b""
+    return prefix + bytes((opcode, argument & 255))
+
+
+def _locations(code: CodeType, blocks: list[_Block]) -> bytes:
+    """Put what was added on the line of its neighbour, so that a tracer sees no new line."""
+    entries = _LOCATION.findall(code.co_linetable)
+    starts = list(accumulate([(entry[0] & 7) + 1 for entry in entries], initial=0))
+
+    def extend(offset: int, units: int) -> None:
+        index = bisect_right(starts, offset) - 1
+        has_line = entries[index][0] < _NO_LOCATION[0]
+        entries[index] += (_SAME_LINE if has_line else _NO_LOCATION) * units
+
+    for block in blocks:
+        extend(block.start, len(block.probe) // 2)
+        if growth := len(block.jump) // 2 - (block.end - block.jump_start):
+            extend(block.jump_start, growth)
+    return b"".join(entries)
+
+
+def _exception_numbers(code: CodeType) -> list[int]:
+    """Decode the exception table. Each entry is a start, a length, a target and a depth."""
+    numbers, number = [], 0
+    for byte in code.co_exceptiontable:
         number = number << 6 | byte & 63
-        if byte & 64:
-            continue
-        number += distance if field in (0, 2) else 0
-        shifts = range(max(number.bit_length() - 1, 0) // 6 * 6, -1, -6)
-        for shift in shifts:
-            starts_entry = field == 0 and shift == shifts[0]
-            yield number >> shift & 63 | (64 if shift else 0) | (128 if starts_entry else 0)
-        field, number = (field + 1) % 4, 0
+        if not byte & 64:
+            numbers.append(number)
+            number = 0
+    return numbers
+
+
+def _exception_table(code: CodeType, blocks: list[_Block], starts: list[int]) -> bytes:
+    if not code.co_exceptiontable:
+        return b""
+    ends, numbers, table = [block.end for block in blocks], _exception_numbers(code), bytearray()
+
+    def moved(offset: int) -> int:
+        index = bisect_left(ends, offset)
+        block = blocks[index]
+        if offset == block.end:
+            return starts[index + 1]
+        return starts[index] + len(block.probe) // 2 + offset - block.start
+
+    for index in range(0, len(numbers), 4):
+        start, length, target, depth = numbers[index : index + 4]
+        first = len(table)
+        for number in moved(start), moved(start + length) - moved(start), moved(target), depth:
+            for shift in range(max(number.bit_length() - 1, 0) // 6 * 6, -1, -6):
+                table.append(number >> shift & 63 | (64 if shift else 0))
+        table[first] |= 128
+    return bytes(table)
+
+
+def _hide_probes(code: CodeType, blocks: list[_Block], starts: list[int]) -> None:
+    """Show NOPs to whatever reads the bytecode, as `torch.compile` and Numba do.
+
+    They would fail on a probe. `co_code` is a copy that Python keeps for readers and never runs.
+    """
+    shown = bytearray(code.co_code)
+    for block, start in zip(blocks, starts):
+        shown[2 * start : 2 * start + len(block.probe)] = bytes((_NOP, 0)) * (len(block.probe) // 2)
+    ctypes.memmove(code.co_code, bytes(shown), len(shown))

@@ -37,15 +37,17 @@ class Recorder:
         self._parent = os.environ.get(PARENT_VARIABLE, "")
         self._children: children.Children | None = None
         self._thread, self._is_testing, self._reports_at_exit = get_ident(), False, False
-        self.tracer = best_tracer()(self.note, self.locate)
+        self.tracer = best_tracer()(self.note, self.locate, self._at_statement)
         for module in list(sys.modules.values()):
             file = getattr(module, "__dict__", {}).get("__file__")
             if isinstance(file, str) and (path := self.locate(file)):
                 self.note(FILE + path)  # It was imported unseen.
-        Events(self.note, self.locate, self.tracer).listen()
+        self._events = Events(self.note, self.locate, self.tracer)
+        self._events.listen()
         self.watch_imports(SourceFileLoader)
         os.register_at_fork(after_in_child=self._forked)
         self.tracer.start()
+        self.tracer.report_at_once(bool(self._parent))
 
     def note(self, dependency: str) -> None:
         used = self._open[-1][1]
@@ -60,7 +62,10 @@ class Recorder:
         """Become a process that runs tests, to which its children report in `file`."""
         if self._parent:
             children.report(self._parent, children.ENDED)
+        if not self._children:
+            self._events.watch_source_readers()
         self._parent, self._children = "", children.Children(file)
+        self.tracer.report_at_once(False)
 
     def enter(self, scope: str) -> None:
         self._catch_up()
@@ -86,11 +91,11 @@ class Recorder:
                 return execute(instance, module)
             self.note(f"{CODE}0:{path}")
             self.note(SCOPE + IMPORT + path)
-            self.enter(IMPORT + path)
+            self.enter(f"{IMPORT}0:{path}")
             try:
                 return execute(instance, module)
             finally:
-                self.leave(IMPORT + path)
+                self.leave(self._open[-1][0])
 
         # `warnings` skips frames of this name, so a module's warning still names its importer.
         exec_module.__code__ = exec_module.__code__.replace(
@@ -98,11 +103,28 @@ class Recorder:
         )
         loader.exec_module = exec_module
 
+    def _at_statement(self, place: str) -> None:
+        scope, used = self._open[-1]
+        is_importing = scope.startswith(IMPORT) and scope.endswith(place[place.index(":") :])
+        if is_importing and not self._parent and get_ident() == self._thread:
+            self._catch_up()
+            if used:
+                self.finished.append((scope, used))
+            self._open[-1] = IMPORT + place, set()
+
     def _catch_up(self) -> None:
-        self.tracer.restart()
+        self._collect()
         # What a server does between two tests counts for the next one.
         if self._children and not (self._is_testing and self._open[-1][0] == SESSION):
             self._open[-1][1].update(self._children.dependencies())
+
+    def _collect(self) -> None:
+        ran = self.tracer.collect()
+        if not self._parent:
+            self._open[-1][1].update(ran)
+        elif not self.tracer.can_report_at_once:
+            for dependency in ran:
+                self.note(dependency)
 
     def _forked(self) -> None:
         if self._children:
@@ -110,17 +132,18 @@ class Recorder:
         self._open = [(name, set()) for name, _ in self._open]
         self._reports_at_exit = False
         self._report_at_exit()
-        self.tracer.restart()
+        self.tracer.collect()
+        self.tracer.report_at_once(bool(self._parent))
 
     def _report_at_exit(self) -> None:
         """Begin with the project's first code, since helper processes run none and never end."""
-        if self.tracer.reports_at_once or self._reports_at_exit or not self._parent:
+        if self.tracer.can_report_at_once or self._reports_at_exit or not self._parent:
             return
         self._reports_at_exit, exit_at_once = True, os._exit
 
         def finish() -> None:
             if self._parent:
-                self.tracer.restart()
+                self._collect()
                 children.report(self._parent, children.ENDED)
 
         def finish_and_exit(status: int) -> Any:

@@ -1,0 +1,115 @@
+"""Looks among a changed function's callers for those that keep what it returned."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from .caching import Caching
+from .effects import Effects
+from .maps import TestMap
+from .outline import ASSIGNMENT, FUNCTION, Definition
+from .readers import Readers, Use
+from .references import References
+from .runs import Runs
+from .sources import Sources
+
+
+class Call(NamedTuple):
+    caller: Definition
+    scopes: int  # in which it may have been made
+
+
+@dataclass(frozen=True)
+class Keepers:
+    caches: list[Call] = field(default_factory=list)
+    compilers: list[Use] = field(default_factory=list)  # These hand a function to a JIT or a cache.
+    in_fixtures: list[Definition] = field(default_factory=list)  # or in an import
+
+
+class _Mentions(NamedTuple):
+    calls: list[Call]
+    compilers: list[Use]
+
+
+@dataclass
+class Callers:
+    test_map: TestMap
+    sources: Sources
+    runs: Runs
+    readers: Readers
+    caching: Caching
+    effects: Effects
+    _mentions: dict[tuple[str, ...], _Mentions] = field(default_factory=dict)
+
+    def keepers(self, function: Definition, scopes: int, climbed: dict[Definition, int]) -> Keepers:
+        """Climb through the calls made in these scopes, but for those already `climbed`."""
+        found, pending = Keepers(), {function: scopes}
+        while pending:
+            called_in = pending.pop(callee := next(iter(pending)))
+            found.compilers.extend(self._naming(callee.public_names).compilers)
+            for caller, ran_in in self._calls(callee, called_in):
+                if caller in climbed and not ran_in & ~climbed[caller]:
+                    continue
+                new = ran_in & ~climbed.get(caller, 0)
+                climbed[caller] = climbed.get(caller, 0) | new
+                if self.caching.keeps_result(caller) or self.caching.shared_instances(caller):
+                    found.caches.append(Call(caller, new))
+                elif new:
+                    pending[caller] = pending.get(caller, 0) | new
+                    if new & ~self.test_map.tests:
+                        found.in_fixtures.append(caller)
+        return found
+
+    def _calls(self, callee: Definition, scopes: int) -> list[Call]:
+        """List the calls of a function in these scopes, and those that a compiler may make."""
+        named = self._naming(callee.public_names).calls
+        calls = [
+            Call(caller, scopes & ran_in)
+            for caller, ran_in in named
+            if scopes & ran_in or not (ran_in or self.runs.of(caller))
+        ]
+        unexplained = scopes & self.test_map.late
+        for caller, ran_in in calls:
+            unexplained &= -1 if caller is callee else ~ran_in
+        if unexplained and not self.sources.only_holds_tests(callee.path):
+            # A library or `getattr` called it, for whoever used its class or its registry.
+            writers = self.effects.of(callee).writers if callee.decorators else ()
+            writes = (write for writer in writers for write in writer.writes)
+            registries = sorted({write.attribute or write.variable for write in writes})
+            for caller, ran_in in self._naming((*callee.owners[:1], *registries)).calls:
+                calls += [Call(caller, unexplained & ran_in)] if unexplained & ran_in else []
+        return calls
+
+    def _naming(self, names: tuple[str, ...]) -> _Mentions:
+        """Find the functions that use these names, or others that hold the same, as tables do."""
+        if names not in self._mentions:
+            found = self._mentions[names] = _Mentions([], [])
+            for name in (pending := list(names)):
+                for use, references in self.readers.callers(name, self._searched(name)):
+                    user = use.definition
+                    if name in references.compiled:
+                        found.compilers.append(use)
+                    if self._is_of_library(use, references):
+                        continue
+                    if not use.on_import:
+                        found.calls.append(Call(user, self.runs.at(user, references.lines[name])))
+                    elif user.imported == name or (
+                        user.kind in (ASSIGNMENT, FUNCTION) and name in references.values
+                    ):
+                        pending += sorted(set(user.names).difference(pending))
+        return self._mentions[names]
+
+    def _is_of_library(self, use: Use, references: References) -> bool:
+        """Whether a name is only taken from other libraries, as `compile` is in `re.compile`."""
+        owners, path = references.attributes.get(use.name, ()), use.definition.path
+        is_variable = use.name in references.names
+        return not is_variable and all(self.sources.is_foreign(path, owner) for owner in owners)
+
+    def _searched(self, name: str) -> list[str]:
+        """List the modules in which a caller may keep a result. Most test files have none."""
+        return [
+            path
+            for path in self.sources.mentioning(name)
+            if not self.sources.only_holds_tests(path) or self.caching.may_be_in(path)
+        ]

@@ -1,0 +1,77 @@
+"""Tells what can read a class's members without naming them."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+
+from .outline import CLASS, Definition
+from .references import root_name, tail_name
+from .sources import Sources
+
+_PLAIN_BASES = {"object", "Generic", "ABC", "Exception", "ValueError", "TypeError", "RuntimeError"}
+_READS_ANNOTATIONS = ("__annotations__", "get_type_hints", "__init_subclass__", "dataclass")
+_TESTS_STRUCTURE = (b"Protocol", b"__instancecheck__", b"__subclasscheck__", b"__subclasshook__")
+
+
+class Classes:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._nominal: dict[str, bool] = {}
+
+    def is_read_by_name(self, member: Definition) -> bool:
+        """Whether only code that spells out the name of a member can read it."""
+        name, sources = member.names[0] if len(member.names) == 1 else "__", self._sources
+        if name.startswith("__") or member.path in sources.test_files:
+            return False
+        # A public name that the project never uses is there for a library to call.
+        is_own = name.startswith("_") or sources.is_used(member.path, name)
+        return is_own and self._is_plain(member, _reflects)
+
+    def is_unread_annotation(self, member: Definition) -> bool:
+        def reads(method: Definition) -> bool:
+            return any(map(method.body_references.has, _READS_ANNOTATIONS))
+
+        is_annotation = isinstance(member.node, ast.AnnAssign) and not member.node.value
+        return is_annotation and self._is_plain(member, reads)
+
+    def is_nominal(self, name: str) -> bool:
+        """Whether a name is that of a class for which `isinstance` looks only at the bases."""
+        if name not in self._nominal:
+            texts = [self._sources.text(found.path) for found in self._headings(name)]
+            self._nominal[name] = bool(texts) and not any(
+                word in text for text in texts for word in _TESTS_STRUCTURE
+            )
+        return self._nominal[name]
+
+    def _headings(self, name: str) -> list[Definition]:
+        named = self._sources.named(name) if name else ()
+        return [found for found in named if found.kind == CLASS and name in found.names]
+
+    def _is_plain(self, member: Definition, reads_any: Callable[[Definition], bool]) -> bool:
+        """Whether its class owes nothing to a library, and has no method that reads any member."""
+        classes, seen = [member.owners[-1]], {*_PLAIN_BASES}
+        for name in classes:
+            nodes = [vars(heading.node) for heading in self._headings(name)]
+            if not nodes or any(node["decorator_list"] or node["keywords"] for node in nodes):
+                return False
+            if any(map(reads_any, self._sources.named(name))):
+                return False
+            bases = {tail_name(base) for node in nodes for base in node["bases"]} - seen
+            classes += bases
+            seen |= bases
+        return True
+
+
+def _reflects(method: Definition) -> bool:
+    """Whether a method lists attributes, or gets one of its own class by a computed name."""
+    references = method.body_references
+    if any(map(references.has, ("dir", "vars", "__dict__", "getmembers"))):
+        return True
+    return references.has("getattr") and any(
+        isinstance(node, ast.Call)
+        and tail_name(node) == "getattr"
+        and any(root_name(first) in ("self", "cls", "type") for first in node.args[:1])
+        and not any(isinstance(second, ast.Constant) for second in node.args[1:2])
+        for node in ast.walk(method.node)
+    )
