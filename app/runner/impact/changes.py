@@ -21,7 +21,7 @@ from . import files
 from .analyses import Analyses
 from .checkout import Checkout
 from .edits import Edits
-from .maps import TestMap, Unsure
+from .maps import BACKEND, TestMap, Unsure
 from .outline import EFFECT, FUNCTION, Definition
 from .sources import Sources, module_name, parse
 from .spread import Spread
@@ -110,7 +110,9 @@ class Changes:
     def _follow_binary(self, binary: str) -> None:
         """An extension is imported once, so its other users are found by its name."""
         self.spread.name_changed("", module_name(binary))
-        if b"torch7Library" in self._checkout.content(binary):
+        if role := self._map.torch_libraries.get(binary):
+            if role == BACKEND:
+                raise Unsure(f"{binary} changed, which may replace any of PyTorch's operators")
             self.spread.name_changed("", "ops")  # Its operators are called as `torch.ops.…`.
             return
         for place in self._map.readers.get(FILE + binary, ()):

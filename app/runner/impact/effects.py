@@ -6,7 +6,8 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .maps import TestMap
+from ..tracing.dependencies import FILE
+from .maps import OPERATORS, TestMap
 from .outline import ASSIGNMENT, CLASS, EFFECT, FUNCTION, IMPORT, Definition
 from .readers import INSPECTORS
 from .references import (
@@ -73,8 +74,15 @@ class Effects:
         own = changed & self._sources.own_names(path)
         shared = set(filter(self._sources.is_project_object, changed - own - {""}))
         binds_any_name = bool(changed & _NAMESPACES) or statement.names == ("*",)
+        if is_unknown and self._loads_operators(statement):
+            is_unknown, attributes = False, attributes | {"ops"}  # as in `torch.ops`
         is_unknown &= not statement.owners
         return Effect(writers, own, shared | attributes, binds_any_name, is_unknown)
+
+    def _loads_operators(self, statement: Definition) -> bool:
+        libraries = (path for path, role in self._map.torch_libraries.items() if role == OPERATORS)
+        scopes = self._runs.importing(statement) if self._sources.is_recorded(statement) else 0
+        return any(self._map.users(FILE + path) & scopes for path in libraries)
 
     def _is_outside(self, path: str, name: str) -> bool:
         sources = self._sources

@@ -13,11 +13,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import RunnerInputError
-from ..tracing.dependencies import CODE, COLLECTOR, FIXTURE, IMPORT, LINES, SCOPE, SESSION, TEST
+from ..tracing.dependencies import (
+    CODE,
+    COLLECTOR,
+    FIXTURE,
+    IMPORT,
+    LINES,
+    SCOPE,
+    SESSION,
+    SOURCE,
+    TEST,
+)
 from .environment import Environment
 
 FORMAT = 2
 MAX_BYTES = 512 << 20  # unpacked
+OPERATORS, BACKEND = "operators", "backend"
 
 
 class Unsure(RunnerInputError):
@@ -42,6 +53,8 @@ class Recording:
     failed: list[str] = field(default_factory=list)
     # The files that each library or program is built from. None: it may hold any of them.
     binaries: dict[str, list[str] | None] = field(default_factory=dict)
+    # Those that register with PyTorch: OPERATORS, or BACKEND if it may replace PyTorch's own.
+    torch_libraries: dict[str, str] = field(default_factory=dict)
     format: int = FORMAT
 
 
@@ -112,6 +125,7 @@ class TestMap:
         self.sources: dict[str, str] = {}
         self.seconds: dict[str, float] = {}
         self.binaries: dict[str, list[str] | None] = {}
+        self.torch_libraries: dict[str, str] = {}
         self.readers: dict[str, set[str]] = defaultdict(set)
         self.failed = {test for recording in recordings for test in recording.failed}
         self.outputs = {path for recording in recordings for path in recording.outputs}
@@ -122,7 +136,7 @@ class TestMap:
             self._add(recording)
         self.code: dict[str, list[str]] = {}  # each module's dependencies, without the path
         for dependency in self._packed:
-            if dependency[0] in (CODE, LINES):
+            if dependency[0] in (CODE, LINES, SOURCE):
                 place, _, path = dependency.partition(":")
                 self.code.setdefault(path, []).append(place)
         self.tests = self.scopes_of(TEST)
@@ -165,6 +179,7 @@ class TestMap:
         self.sources.update(recording.sources)
         self.seconds.update(recording.seconds)
         self.binaries.update(recording.binaries)
+        self.torch_libraries.update(recording.torch_libraries)
 
     def values(self, kind: str) -> list[str]:
         return [dependency[1:] for dependency in self._packed if dependency[0] == kind]

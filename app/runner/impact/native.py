@@ -14,11 +14,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from .files import is_binary
+from .maps import BACKEND, OPERATORS
 
 MAX_PREPROCESSED_SOURCES = 200
 MAX_TOOL_SECONDS = 120
 _NOT_SEARCHED = {".git", "site-packages", "node_modules", "__pycache__"}
 _UNKNOWN_HEADERS = "?"
+_TORCH_REGISTRATION = (b"torch7Library", b"aoti_torch_library_")
 
 
 class Build:
@@ -70,6 +72,13 @@ class Build:
             return None
         inside = (Path(file) for file in found if Path(file).is_relative_to(self._root))
         return sorted(str(file.relative_to(self._root)) for file in inside)
+
+    def torch_role(self, binary: str) -> str:
+        """Say what a library, with those that it loads, registers with PyTorch, if anything."""
+        files = [file for file in self.loaded_by(binary) if _holds(file, _TORCH_REGISTRATION)]
+        if any(_holds(file, [b"\0aten\0"]) for file in files):
+            return BACKEND
+        return OPERATORS if files else ""
 
     def _objects_by_symbols(self, binary: str) -> list[str]:
         """Without a link command, use the names of source files that an unstripped binary has."""
@@ -176,18 +185,22 @@ def _ninja_paths(text: str) -> list[str]:
 
 def _named_in(binary: str, files: Iterable[str]) -> set[str]:
     """Find the files whose names are in a binary. A library's version does not count."""
+    found = set()
+    for path in files:
+        name = re.sub(r"(?<=\.so)[.\d]+$", "", Path(path).name)
+        # A program's bare name may also be a function's, so only a path to it counts.
+        wanted = [name] if "." in name else [f"/{name}\0", f"/{name} "]
+        if _holds(binary, map(os.fsencode, wanted)):
+            found.add(path)
+    return found
+
+
+def _holds(binary: str, texts: Iterable[bytes]) -> bool:
     try:
-        with open(binary, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as text:
-            names = {path: re.sub(r"(?<=\.so)[.\d]+$", "", Path(path).name) for path in files}
-            return {path for path, name in names.items() if _has_name(text, name)}
+        with open(binary, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+            return any(data.find(text) >= 0 for text in texts)
     except (OSError, ValueError):
-        return set()
-
-
-def _has_name(binary: mmap.mmap, name: str) -> bool:
-    # A program's bare name may also be a function's, so only a path to it counts.
-    wanted = [name] if "." in name else [f"/{name}\0", f"/{name} "]
-    return any(binary.find(os.fsencode(text)) >= 0 for text in wanted)
+        return False
 
 
 def _output_of(command: Sequence[str], folder: Path) -> str:

@@ -91,6 +91,8 @@ class MapWriter:
                     users[FILE + path].append(0)
                     used.add(path)
             self._recording.binaries = {path: build.sources_of(path) for path in sorted(used)}
+            roles = {path: build.torch_role(path) for path in sorted(used)}
+            self._recording.torch_libraries = {path: role for path, role in roles.items() if role}
         return used
 
     def _add_untracked_files(self, users: Collection[str], binaries: set[str]) -> None:

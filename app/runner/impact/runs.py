@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..tracing.dependencies import CODE, IMPORT, LINES
+from ..tracing.dependencies import IMPORT, LINES, SOURCE
 from .maps import TestMap
 from .outline import Definition, first_line
 from .regions import Region, closures, regions_at
@@ -17,6 +17,7 @@ from .sources import Sources
 class _File(NamedTuple):
     by_line: dict[int, int]
     by_function: dict[int, int]  # by its first line, where the tracer saw no more than that
+    read: dict[range, int]  # as source
 
 
 class Runs:
@@ -32,6 +33,14 @@ class Runs:
             lines = definition.lines if self._sources.is_recorded(definition) else ()
             self._definitions[definition] = self._within(definition.path, lines)
         return self._definitions[definition]
+
+    def reading(self, definition: Definition) -> int:
+        """Return the scopes that read any of a definition's source."""
+        scopes, own = 0, definition.lines
+        for lines, readers in self._file(definition.path).read.items():
+            if lines.start < own.stop and own.start < lines.stop:
+                scopes |= readers
+        return scopes if self._sources.is_recorded(definition) else 0
 
     def of_file(self, path: str) -> int:
         file = self._file(path)
@@ -77,7 +86,7 @@ class Runs:
         return entered | self._within(path, region.lines)
 
     def _within(self, path: str, lines: Iterable[int]) -> int:
-        (by_line, by_function), scopes = self._file(path), 0
+        (by_line, by_function, _), scopes = self._file(path), 0
         for line in lines:
             if line in by_line or line in by_function:
                 scopes |= by_line.get(line, 0) | by_function.get(line, 0)
@@ -85,9 +94,13 @@ class Runs:
 
     def _file(self, path: str) -> _File:
         if path not in self._files:
-            file = self._files[path] = _File(defaultdict(int), defaultdict(int))
+            file = self._files[path] = _File(defaultdict(int), defaultdict(int), {})
             for place in self._map.code.get(path, ()):
-                found = {LINES: file.by_line, CODE: file.by_function}[place[0]]
-                for line in map(int, place[1:].split(",")):
-                    found[line] |= self._map.users(f"{place}:{path}")
+                scopes = self._map.users(f"{place}:{path}")
+                lines = list(map(int, place[1:].split(",")))
+                if place[0] == SOURCE:
+                    file.read[range(lines[0], lines[1] + 1)] = scopes
+                    continue
+                for line in lines:
+                    (file.by_line if place[0] == LINES else file.by_function)[line] |= scopes
         return self._files[path]

@@ -52,6 +52,7 @@ class Spread:
         """A function now behaves differently in these scopes."""
         if function not in self._waiting:
             self._pending.append(partial(self._spread_function, function))
+        scopes |= self._runs.reading(function)  # A compiler reads all of it, whatever would run.
         self._waiting[function] = self._waiting.get(function, 0) | scopes & self._felt(early)
 
     def statement_changed(self, statement: Definition) -> None:
@@ -153,7 +154,7 @@ class Spread:
             self.statement_changed(statement)
         if self._caching.is_wrapped(function):
             self.value_changed(function, early)
-        if new:
+        if new & self._runs.of(function):
             self.state_changed(function, early)
         found = self._analyses.callers.keepers(function, new, self._climbed)
         self.uses_changed(found.compilers, early)
@@ -177,7 +178,8 @@ class Spread:
         if statement.kind == FUNCTION:
             self.signature_changed(statement)
         else:
-            self.scopes |= self._runs.of(statement) & self._map.late  # a lambda's callers
+            callers = self._runs.of(statement)  # of a lambda in it
+            self.scopes |= (callers | self._runs.reading(statement)) & self._map.late
         if statement.kind != FUNCTION or statement.decorators:
             (self.member_changed if statement.owners else self.value_changed)(statement)
         self._once(self._spread_effects, statement, True)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 CODE = "c"  # LINE:PATH of a function that ran. Line 0 is the module itself.
 LINES = "l"  # LINE,LINE,…:PATH of the lines that ran in a function, where those can be seen
+SOURCE = "o"  # FIRST,LAST:PATH of source that was read, as a compiler of kernels does
 SIGNATURE = "g"  # LINE:PATH of a function whose arguments were inspected
 FILE = "f"  # a file that was read, loaded or run
 FOLDER = "d"  # a folder that was listed

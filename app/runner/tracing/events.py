@@ -10,7 +10,7 @@ from functools import wraps
 from types import FrameType
 
 from . import programs
-from .dependencies import ANY_FILE, FILE, FOLDER, READER, SIGNATURE, WRITTEN, on_lines
+from .dependencies import ANY_FILE, FILE, FOLDER, READER, SIGNATURE, SOURCE, WRITTEN
 from .tracers import FIRST_RUN, STATEMENT, Tracer
 
 TYPE_CHECKING = False
@@ -80,7 +80,7 @@ class Events:
         sys.addaudithook(hook)
 
     def watch_source_readers(self) -> None:
-        """Count source as run where a compiler reads it, as Triton and TorchScript do."""
+        """Note the source that is read through `inspect`, as Triton and TorchScript do."""
         import inspect
 
         get_lines = inspect.getsourcelines
@@ -91,9 +91,8 @@ class Events:
             with suppress(TypeError):
                 path = self._locate(inspect.getfile(inspect.unwrap(object)))
                 if path and not _is_called_by(_TOOLS):
-                    self._note(on_lines(path, range(first or 1, (first or 1) + len(lines))))
-                    if inspect.ismodule(object):
-                        self._note(FILE + path)
+                    span = f"{SOURCE}{first},{first + len(lines) - 1}:"
+                    self._note((FILE if inspect.ismodule(object) else span) + path)
             return lines, first
 
         inspect.getsourcelines = getsourcelines
