@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import subprocess
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -72,11 +73,11 @@ class Project:
         self._run(*command)
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
-    def results(self, seconds: float = MAX_SECONDS) -> Results | None:
-        """Run every test. None means that pytest did not start, or did not end in time."""
+    def results(self, seconds: float = MAX_SECONDS, only: Sequence[str] = ()) -> Results | None:
+        """Run the tests. None means that pytest did not start, or did not end in time."""
         (report := self.folder / "outcomes").unlink(missing_ok=True)
         with suppress(subprocess.TimeoutExpired):
-            self._run(*self._pytest, "-p", "outcomes", "--tb=no", seconds=seconds)
+            self._run(*self._pytest, "-p", "outcomes", "--tb=no", *only, seconds=seconds)
         return Results(*json.loads(report.read_text())) if report.exists() else None
 
     def tests_by_line(self) -> dict[str, dict[int, set[str]]]:

@@ -11,6 +11,7 @@ from benchmarks.selection.faults import Fault
 from benchmarks.selection.project import Project, Results
 
 MAX_TRIES = 3  # for each fault, since the tests do not notice them all
+MAX_CHECKED_FOR_FLAKES = 3  # So few failures count only if they come again.
 MAX_SLOWDOWN = 4  # A fault may make a test loop for ever.
 
 
@@ -62,7 +63,11 @@ def _trials(
             now = project.results(limit)
             # Any tool notices a fault that stops pytest from collecting.
             collects = now and now.not_collected == base.not_collected
-            if collects and (broken := passing.intersection(now.failed)):
+            broken = passing.intersection(now.failed) if collects else set()
+            if 0 < len(broken) <= MAX_CHECKED_FOR_FLAKES:
+                again = project.results(limit, sorted(broken))
+                broken &= set(again.failed if again else broken)
+            if broken:
                 reached = lines.get(fault.path, {}).get(fault.line, set()) - {""}
                 yield Trial(fault, sorted(broken), sorted(reached), project.selected_by_testmon())
                 wanted -= 1

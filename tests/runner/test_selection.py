@@ -356,13 +356,44 @@ PROJECT = {
         class Token:
             weight = 1
 
+        ALIAS = SIZES
+        ALIAS["grid"] = 4
+        OFFSET = 5
+
+        def shifted():
+            return OFFSET
+
+        shifted.__code__ = shifted.__code__.replace(co_name="renamed")
+
+        class Style:
+            def __init__(self):
+                self._code = None
+
+            def code(self):
+                if self._code is None:
+                    self._code = "bold"
+                return self._code
+
+        DEFAULT = Style()
+
+        def template():
+            import engine
+            return engine.load("data/page.txt")
+
         def is_token(thing):
             return isinstance(thing, Token)
     """,
+    "data/page.txt": "page",
+    "site-packages/engine.py": "import functools\nload = functools.cache(lambda f: open(f).read())",
+    "lib/other/__init__.py": "from .settings import WIDTH\n",
+    "lib/other/page.py": "from . import WIDTH\nHALF = WIDTH // 2\n",
     "lib/other/settings.py": "WIDTH = 80\n",
     "test_plugins.py": """
+        import sys
         from lib import plugins
-        from lib.other import settings
+        from lib.other import page, settings
+
+        sys.path.append("site-packages")
 
         def test_plugin(): assert plugins.PLUGINS.find("zip")
         def test_sizes(): assert plugins.SIZES["block"] == 16
@@ -370,6 +401,12 @@ PROJECT = {
         def test_printed_2(): assert plugins.printed() == "printed"
         def test_token(): assert vars(plugins.Token)["wei" + "ght"] == 1
         def test_no_token(): assert not plugins.is_token(1)
+        def test_shifted(): assert plugins.shifted() == 5
+        def test_style_1(): assert plugins.DEFAULT.code()
+        def test_style_2(): assert plugins.Style() and plugins.DEFAULT.code() == "bold"
+        def test_page_1(): assert plugins.template()
+        def test_page_2(): assert plugins.template() == "page"
+        def test_half(): assert page.HALF == 40
         def test_namesake(): assert settings.WIDTH == 80
     """,
     "test_reflection.py": """
@@ -422,7 +459,11 @@ CHANGES = [
     (PLUGINS, '"printed"', "None", "printed_1 printed_2"),
     (PLUGINS, "weight = 1", "weight = 2", "token"),
     (PLUGINS, "class Token:", "class Token(int):", "no_token token"),
-    ("lib/other/settings.py", "80", "81", "namesake"),
+    (PLUGINS, '"grid"] = 4', '"block"] = 4', "sizes"),
+    (PLUGINS, "OFFSET = 5", "OFFSET = 6", "shifted"),
+    (PLUGINS, '"bold"', '"thin"', "style_1 style_2"),
+    ("data/page.txt", "page", "other", "page_1 page_2"),
+    ("lib/other/settings.py", "80", "81", "half namesake"),
     ("lib/models.py", "layers = 2", "layers = 3", "registry"),
     ("lib/models.py", "width = 3", "width = 4", "describe width"),
     ("lib/models.py", "seed(1)", "seed(2)", EVERYTHING),
@@ -507,7 +548,13 @@ def recorded(request, tmp_path_factory):
     host.has_profiler = request.param == "profiler" and use_profiler(host)
     commit(host, PROJECT)
     workers = ["-p", "xdist", "-n2", "--dist=loadfile"] * (request.param == "workers")
-    done = host.pytest("--doctest-modules", *workers, "--ignore=lib/lazy.py", options=RECORD)
+    done = host.pytest(
+        "--doctest-modules",
+        *workers,
+        "--ignore=lib/lazy.py",
+        "--ignore=site-packages",
+        options=RECORD,
+    )
     assert done.returncode == 0, done.stdout
     return host
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Sequence
 
+from ..tracing.dependencies import COPIED
 from .maps import TestMap
 from .outline import CONSTRUCTORS, Definition
-from .references import KEEPS_RESULTS, References, changed_objects, own_nodes, root_name, tail_name
+from .references import KEEPS_RESULTS, References, changed_objects, root_name, tail_name
 from .regions import closures
 from .runs import Runs
 from .sources import Sources
@@ -47,13 +48,10 @@ class Caching:
 
     def _keeps_in_argument(self, function: Definition) -> bool:
         """Whether it keeps a result in an argument or a closure, which may outlive a test."""
-        roots = self._memoized(function) - {"self"}
-        arguments = (
-            {node.arg for node in own_nodes(function.node) if isinstance(node, ast.arg)}
-            if roots
-            else set()
-        )
-        return bool(roots) and (bool(roots & arguments) or any(closures(function.node)))
+        if not (roots := self._memoized(function) - {"self"}):
+            return False
+        is_shared = self._runs.of(function) & ~self._map.tests and any(closures(function.node))
+        return bool(is_shared or roots & function.arguments)
 
     def _memoized(self, function: Definition) -> set[str]:
         if function not in self._roots:
@@ -68,7 +66,7 @@ class Caching:
             users = self._runs.of(method) if keeps else 0
             if is_cached:  # Its later users do not run it, but run what names it.
                 users = self._users_of(method.names[0])
-            self._sharing[method] = users and users & ~self._constructed_in(method)
+            self._sharing[method] = users and users & ~self._with_own_instance(method)
         return self._sharing[method]
 
     def _users_of(self, attribute: str) -> int:
@@ -86,6 +84,8 @@ class Caching:
         return self._wrapped[function]
 
     def _is_wrapped(self, function: Definition) -> bool:
+        if self._map.users(COPIED + function.path) and not self._runs.of(function):
+            return True
         names = set(map(tail_name, function.decorators)) - {"cached_property"}
         # A kernel never runs as Python, whatever its compiler's decorator is called.
         is_unseen = not (self._runs.of(function) or function.owners)
@@ -107,12 +107,13 @@ class Caching:
         ]
         return bool(roots - {"self"} and (kept or _has_cache_argument(function)))
 
-    def _constructed_in(self, method: Definition) -> int:
+    def _with_own_instance(self, method: Definition) -> int:
+        """Return the tests that make an instance, unless there is one that all may use."""
         made_in = 0
         for found in self._sources.definitions(method.path):
             if found.owners == method.owners and not CONSTRUCTORS.isdisjoint(found.names):
                 made_in |= self._runs.of(found)
-        return made_in & self._map.tests
+        return 0 if made_in & ~self._map.tests else made_in
 
 
 def memoized(body: Sequence[ast.stmt]) -> set[str]:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from .outline import CLASS, Definition
+from .outline import CLASS, FUNCTION, Definition
 from .references import root_name, tail_name
 from .sources import Sources
 
 _PLAIN_BASES = {"object", "Generic", "ABC", "Exception", "ValueError", "TypeError", "RuntimeError"}
+# These bases and decorators read a class's fields, but leave its methods alone.
+_RECORDS = {"NamedTuple", "Enum", "IntEnum", "StrEnum", "Protocol", "dataclass", "total_ordering"}
 _READS_ANNOTATIONS = ("__annotations__", "get_type_hints", "__init_subclass__", "dataclass")
 _TESTS_STRUCTURE = (b"Protocol", b"__instancecheck__", b"__subclasscheck__", b"__subclasshook__")
 
@@ -50,10 +52,12 @@ class Classes:
 
     def _is_plain(self, member: Definition, reads_any: Callable[[Definition], bool]) -> bool:
         """Whether its class owes nothing to a library, and has no method that reads any member."""
-        classes, seen = [member.owners[-1]], {*_PLAIN_BASES}
+        is_method = member.kind == FUNCTION and not member.names[0].endswith("_")
+        classes, seen = [member.owners[-1]], _PLAIN_BASES | (_RECORDS if is_method else set())
         for name in classes:
             nodes = [vars(heading.node) for heading in self._headings(name)]
-            if not nodes or any(node["decorator_list"] or node["keywords"] for node in nodes):
+            decorators = {tail_name(found) for node in nodes for found in node["decorator_list"]}
+            if not nodes or decorators - seen or any(node["keywords"] for node in nodes):
                 return False
             if any(map(reads_any, self._sources.named(name))):
                 return False

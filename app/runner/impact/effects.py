@@ -71,6 +71,7 @@ class Effects:
                 or any(map(self._configures, called))
                 or not (changed or writers or statement.names or statement.only_checks)
             )
+        attributes |= self._aliased(path, changed)
         own = changed & self._sources.own_names(path)
         shared = set(filter(self._sources.is_project_object, changed - own - {""}))
         binds_any_name = bool(changed & _NAMESPACES) or statement.names == ("*",)
@@ -78,6 +79,12 @@ class Effects:
             is_unknown, attributes = False, attributes | {"ops"}  # as in `torch.ops`
         is_unknown &= not statement.owners
         return Effect(writers, own, shared | attributes, binds_any_name, is_unknown)
+
+    def _aliased(self, path: str, names: set[str]) -> set[str]:
+        """Return `b` if one of these names is bound by `name = a.b`."""
+        bound = (found for found in self._sources.definitions(path) if names & set(found.names))
+        values = (found.node.value for found in bound if isinstance(found.node, ast.Assign))
+        return {tail_name(part) for part in values if isinstance(part, (ast.Name, ast.Attribute))}
 
     def _loads_operators(self, statement: Definition) -> bool:
         libraries = (path for path, role in self._map.torch_libraries.items() if role == OPERATORS)

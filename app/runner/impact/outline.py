@@ -100,6 +100,7 @@ class Definition:
             own = local_names(self.node)
             found.names -= own
             # `self.validate` is no more the module `validate` than an argument of that name is.
+            found.compiled -= own - found.attributes.keys()
             own |= self.arguments
             found.values = {name: roots for name, roots in found.values.items() if roots - own}
         return found

@@ -46,7 +46,10 @@ class Readers:
         modules = sources.mentioning(name)
         if path and (sources.only_holds_tests(path) or name in sources.imported_names(path)):
             importers = {path, *sources.mentioning(module_name(path))}
-            modules = [module for module in modules if module in importers]
+            package = path.removesuffix("__init__.py")  # in which `from . import` need not name it
+            modules = [
+                found for found in modules if found in importers or found.startswith(package)
+            ]
         for use, references in self.callers(name, modules):
             reader = use.definition
             in_class = reader.path if reader.owners and use.on_import else ""
@@ -92,7 +95,7 @@ class Readers:
         """List what may notice a function's heading without running the function."""
         for use, references in self.callers(name, self._sources.mentioning(name)):
             is_test = self._sources.only_holds_tests(use.definition.path)
-            if is_test or any(map(references.has, INSPECTORS)):
+            if (is_test and not use.definition.imported) or any(map(references.has, INSPECTORS)):
                 yield use
 
     def of_docstring(self, name: str) -> Iterator[Use]:

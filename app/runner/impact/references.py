@@ -139,6 +139,19 @@ def changed_objects(nodes: Iterable[ast.AST]) -> Iterator[ast.expr]:
             yield from node.args[:1]
 
 
+def only_stores_in(function: ast.AST, name: str) -> bool:
+    """Whether a function only adds to a container, and asks whether it has a key."""
+    nodes = list(ast.walk(function))
+    stored = changed_objects([function])
+    known = {part.value if isinstance(part, ast.Subscript) else part for part in stored}
+    for node in nodes:
+        if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.In, ast.NotIn)):
+            known.add(node.comparators[0])
+    mentions = (node for node in nodes if isinstance(node, (ast.Name, ast.Attribute)))
+    has_default = any(tail_name(call) == "setdefault" for call in calls([function]))
+    return not has_default and all(node in known for node in mentions if tail_name(node) == name)
+
+
 def _receiver(call: ast.AST) -> list[ast.expr]:
     method = getattr(call, "func", None)
     return [method.value] if isinstance(method, ast.Attribute) else []
@@ -186,7 +199,7 @@ def writes_of(function: ast.AST) -> set[Write]:
         root, tail = root_name(target), tail_name(target)
         if makes_class and getattr(getattr(target, "value", None), "id", "") == "cls":
             continue  # This is a member of the new class, and no state that classes share.
-        if root in aliases and aliases[root] not in local:
+        if root in aliases and (aliases[root] not in local or aliases[root] == root):
             found.add(Write(aliases[root]))
         elif root and (root == "cls" or root not in local) and not tail.startswith("__"):
             found.add(Write(root, "" if root == tail else tail))

@@ -14,11 +14,12 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property, partial
 
-from ..tracing.dependencies import ANY_NAME, CODE, SIGNATURE, TEST, TEST_FILE, WORD
+from ..tracing.dependencies import ANY_NAME, BY_LIBRARY, CODE, SIGNATURE, TEST, TEST_FILE, WORD
 from .analyses import Analyses
 from .maps import Unsure
 from .outline import CLASS, FUNCTION, Definition
 from .readers import Use
+from .references import only_stores_in
 from .sources import module_name
 
 
@@ -78,15 +79,18 @@ class Spread:
             self.name_changed("" if is_member else definition.path, name, early)
             self._select_by_name(definition.path, name)
 
-    def state_changed(self, function: Definition, early: bool, only_stores: bool = False) -> None:
+    def state_changed(self, function: Definition, early: bool, is_same: bool = False) -> None:
         """What a function leaves in variables outside it has changed.
 
-        One that `only_stores`, as in a registry, is not affected by what it has stored before.
+        If it leaves objects that are still the same ones, they differ only for their users.
         """
-        path, spared = function.path, function if only_stores else None
+        path = function.path
         is_patch = not early and self._sources.only_holds_tests(path)  # Tests undo those.
         writes = self._effects.writes_on_import(function) if early else function.writes
         for variable, attribute in sorted(writes):
+            # A registry's own function does not depend on what others have registered.
+            only_stores = early and only_stores_in(function.node, attribute or variable)
+            spared = function if only_stores or (is_same and function.returns_no_value) else None
             if not (attribute or variable in self._sources.imported_names(path)):
                 self._once(self._spread_name, path, variable, early, spared)
             elif early or not (is_patch or self._sources.is_foreign(path, variable)):
@@ -101,6 +105,11 @@ class Spread:
         for reader in readers:
             if reader.kind == FUNCTION:
                 self.function_changed(reader, users & self._runs.of(reader))
+        for place in self._map.readers.get(BY_LIBRARY + dependency, ()):
+            # The library may keep what it read for the next test, as a template engine does.
+            for reader in (found for found in self._sources.at(place) if found.kind == FUNCTION):
+                line = int(place.partition(":")[0])
+                self.function_changed(reader, self._runs.at(reader, [line]), early=False)
         for path, line in self._map.statements(users):
             found = self._sources.statements_at(path, line) if line else readers
             statements = [statement for statement in found if statement.path == path]
@@ -131,12 +140,12 @@ class Spread:
 
     def _read_in_function(self, function: Definition, name: str, early: bool) -> None:
         references = function.body_references
-        lines = references.lines.get(name, function.lines)
-        if self._of_member and self._classes.is_nominal(name):
-            lines = references.lines_beyond_type_tests(name) or ()
-        if not lines:
-            return
-        scopes = self._runs.at(function, lines)
+        lines = references.lines.get(name)
+        if lines and self._of_member and self._classes.is_nominal(name):
+            lines = references.lines_beyond_type_tests(name)
+            if not lines:
+                return
+        scopes = self._runs.at(function, lines) if lines else self._runs.of(function)
         if scopes & ~self._map.late and early and self._effects.configures_with(function, name):
             raise Unsure(f"{function.names[0]} in {function.path} configures a library on import")
         self.function_changed(function, scopes, early)
@@ -194,11 +203,9 @@ class Spread:
         """Follow what a statement changes besides the names that it binds."""
         path, effect = statement.path, self._effects.of(statement)
         is_plain_class = statement.kind == CLASS and not statement.decorators
-        is_same_object = self._of_member or (
-            is_plain_class and self._sources.is_recorded(statement)
-        )
+        is_same = self._of_member or (is_plain_class and self._sources.is_recorded(statement))
         for writer in effect.writers:
-            self.state_changed(writer, early, is_same_object and writer.returns_no_value)
+            self.state_changed(writer, early, is_same)
         for name in effect.own_names:
             self.name_changed(path, name, early)
         for name in effect.shared_names:
@@ -224,7 +231,8 @@ class Spread:
             return
         by_class = self._route(path, owner)
         by_member = by_class and self._route("", member.names[0])
-        self.scopes |= by_class & by_member or (by_member and by_class)
+        is_unread = not by_member and member.names[0].startswith("_")
+        self.scopes |= by_class & by_member or (0 if is_unread else by_class)
         # A test that names the class may hand it to a library that reads the member.
         for use, _ in self._readers.callers(owner, self._sources.mentioning(owner)):
             if self._sources.only_holds_tests(use.definition.path):

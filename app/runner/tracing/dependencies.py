@@ -5,6 +5,7 @@ from collections.abc import Iterable
 CODE = "c"  # LINE:PATH of a function that ran. Line 0 is the module itself.
 LINES = "l"  # LINE,LINE,…:PATH of the lines that ran in a function, where those can be seen
 SOURCE = "o"  # FIRST,LAST:PATH of source that was read, as a compiler of kernels does
+COPIED = "y"  # a file in which some function's code was rebuilt, so that it may run unseen
 SIGNATURE = "g"  # LINE:PATH of a function whose arguments were inspected
 FILE = "f"  # a file that was read, loaded or run
 FOLDER = "d"  # a folder that was listed
@@ -21,6 +22,7 @@ ANY_FILE, ANY_PYTHON, ANY_NATIVE, ANY_DATA = (
 
 # These are facts about the whole recording, and no test depends on them.
 READER = "r"  # LINE:PATH, a NUL, and the dependency that was used below that line
+BY_LIBRARY = "b"  # before that dependency, if an installed library used it for the line
 WRITTEN = "w"  # a file that the tests wrote
 
 # A scope is a stretch of a run that has dependencies: a test, or what several tests share.

@@ -10,7 +10,17 @@ from functools import wraps
 from types import FrameType
 
 from . import programs
-from .dependencies import ANY_FILE, FILE, FOLDER, READER, SIGNATURE, SOURCE, WRITTEN
+from .dependencies import (
+    ANY_FILE,
+    BY_LIBRARY,
+    COPIED,
+    FILE,
+    FOLDER,
+    READER,
+    SIGNATURE,
+    SOURCE,
+    WRITTEN,
+)
 from .tracers import FIRST_RUN, STATEMENT, Tracer
 
 TYPE_CHECKING = False
@@ -55,6 +65,7 @@ class Events:
             FIRST_RUN: lambda dependency, value: self._note(dependency),
             STATEMENT: lambda place, value: self._tracer.at_statement(place),
             "object.__getattr__": self._inspected,
+            "code.__new__": self._copied,
             "open": self._opened,
             "exec": self._executed,
             "import": lambda name, file, *search: self._used(FILE, file),
@@ -103,6 +114,10 @@ class Events:
             if (path := self._locate(code.co_filename)) and not _is_called_by(_TOOLS):
                 self._note(f"{SIGNATURE}{code.co_firstlineno}:{path}")
 
+    def _copied(self, bytecode: bytes, file: str, *rest: object) -> None:
+        if (path := self._locate(file)) and not _is_called_by(_TOOLS):
+            self._note(COPIED + path)
+
     def _opened(self, file: Any, mode: object, flags: int) -> None:
         if flags & (os.O_WRONLY | os.O_TRUNC):
             for path in self._paths(file):
@@ -138,9 +153,16 @@ class Events:
     def _note_with_readers(self, dependency: str) -> None:
         """Also note the lines that led here, since any of them may keep what it got."""
         self._note(dependency)
+        by_library = False
         for frame in _stack():
-            if path := self._locate(frame.f_code.co_filename):
+            file = frame.f_code.co_filename
+            if not (path := self._locate(file)):
+                by_library |= "-packages/" in file
+            else:
                 self._note(f"{READER}{frame.f_lineno}:{path}\0{dependency}")
+                if by_library:
+                    self._note(f"{READER}{frame.f_lineno}:{path}\0{BY_LIBRARY}{dependency}")
+                by_library = False
                 if frame.f_code.co_name == "<module>":
                     break
 

@@ -14,6 +14,7 @@ _COMPILERS = ("cc", "c++", "gcc", "g++", "clang", "clang++", "nvcc", "hipcc", "n
 _TOOLS = (
     *("nvidia-smi", "amd-smi", "rocm-smi", "rocminfo", "ptxas", "cuobjdump", "nvdisasm"),
     *("uname", "ldconfig", "lscpu", "file", "which", "objdump", "cat", "echo", "sleep", "true"),
+    *("false", "head", "tail", "wc", "cmp", "date", "hostname", "nproc", "getconf", "whoami"),
 )
 
 
