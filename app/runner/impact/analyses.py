@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from ..tracing.dependencies import ANY_NAME
 from .caching import Caching
 from .callers import Callers
@@ -26,6 +28,7 @@ class Analyses:
         self.callers = Callers(test_map, sources, runs, self.readers, self.caching, self.effects)
         self.foreign_tests = test_map.values(ANY_NAME)
         self.routes: dict[tuple[str, str], int] = {}  # the tests that each name reaches
+        self.imported_before = cache(test_map.imported_before)
         self._steps = 0
 
     def count_step(self) -> None:

@@ -53,13 +53,17 @@ class Callers:
                     continue
                 new = ran_in & ~climbed.get(caller, 0)
                 climbed[caller] = climbed.get(caller, 0) | new
-                if self.caching.keeps_result(caller) or self.caching.shared_instances(caller):
+                if self._keeps(caller, new):
                     found.caches.append(Call(caller, new))
                 elif new:
                     pending[caller] = pending.get(caller, 0) | new
                     if new & ~self.test_map.tests:
                         found.in_fixtures.append(caller)
         return found
+
+    def _keeps(self, caller: Definition, scopes: int) -> bool:
+        reusers = self.caching.reusers(caller, scopes, with_arguments=False)
+        return self.caching.is_wrapped(caller) or bool(reusers & ~scopes)
 
     def _calls(self, callee: Definition, scopes: int) -> list[Call]:
         """List the calls of a function in these scopes, and those that a compiler may make."""

@@ -202,6 +202,14 @@ class TestMap:
     def import_of(self, path: str) -> int:
         return self.named(IMPORT + path)
 
+    def imported_before(self, path: str) -> int:
+        """Return the statements that had ended when the import of a module began."""
+        first = min(self._numbers.get(IMPORT + path, [0]))
+        is_fixed = not self.import_of(path) & self.late  # Tests may run in any order.
+        earlier = self.imports & ~self.late & ((1 << first) - 1) if is_fixed else 0
+        names = {scope for _, scope in self.members(earlier) if not scope.startswith(IMPORT + "0:")}
+        return as_bits([number for number, scope in self.members(self.imports) if scope in names])
+
     def statements(self, scopes: int) -> Iterator[tuple[str, int]]:
         """List the path and the line of each import's statement among these scopes."""
         for _, scope in self.members(scopes & self.imports):

@@ -18,6 +18,7 @@ from .references import (
     imported_words,
     local_names,
     root_name,
+    stored_names,
     tail_name,
     writes_of,
 )
@@ -100,8 +101,9 @@ class Definition:
             own = local_names(self.node)
             found.names -= own
             # `self.validate` is no more the module `validate` than an argument of that name is.
-            found.compiled -= own - found.attributes.keys()
             own |= self.arguments
+            if found.compiled:
+                found.compiled -= (own | stored_names(self.node)) - found.attributes.keys()
             found.values = {name: roots for name, roots in found.values.items() if roots - own}
         return found
 

@@ -95,7 +95,7 @@ class Readers:
         """List what may notice a function's heading without running the function."""
         for use, references in self.callers(name, self._sources.mentioning(name)):
             is_test = self._sources.only_holds_tests(use.definition.path)
-            if (is_test and not use.definition.imported) or any(map(references.has, INSPECTORS)):
+            if (is_test and not use.definition.imported) or _inspects(references, name):
                 yield use
 
     def of_docstring(self, name: str) -> Iterator[Use]:
@@ -143,3 +143,8 @@ class Readers:
 
 def _uses_modules(references: References) -> bool:
     return "sys" in references.attributes.get("modules", ())
+
+
+def _inspects(references: References, name: str) -> bool:
+    is_only_called = name in references.called and name not in references.values
+    return not is_only_called and any(map(references.has, INSPECTORS))

@@ -183,17 +183,25 @@ def local_names(function: ast.AST) -> set[str]:
     return found - declared
 
 
+def stored_names(function: ast.AST) -> set[str]:
+    """List what a function, or one inside it, assigns to."""
+    names = (node for node in ast.walk(function) if isinstance(node, ast.Name))
+    return {node.id for node in names if isinstance(node.ctx, ast.Store)}
+
+
 def writes_of(function: ast.AST) -> set[Write]:
     """List what a function changes outside itself."""
     nodes = list(ast.walk(function))
     declared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
-    stored = {
-        node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    }
-    inner = (node for node in nodes if isinstance(node, (ast.FunctionDef, ast.ClassDef)))
+    stored = stored_names(function)
+    inner = (
+        node
+        for node in nodes
+        if isinstance(node, (ast.FunctionDef, ast.ClassDef, ast.ExceptHandler))
+    )
     local = (stored - declared) | {node.arg for node in nodes if isinstance(node, ast.arg)}
-    local |= {node.name for node in inner if node is not function} | set(dir(builtins))
-    found, aliases = {Write(name) for name in declared & stored}, _aliases(nodes)
+    local |= {node.name or "" for node in inner if node is not function} | set(dir(builtins))
+    found, aliases = {Write(name) for name in declared & stored}, aliases_in(function)
     makes_class = vars(function)["name"] in ("__init__", "__init_subclass__")
     for target in changed_objects([function]):
         root, tail = root_name(target), tail_name(target)
@@ -206,10 +214,10 @@ def writes_of(function: ast.AST) -> set[Write]:
     return found
 
 
-def _aliases(nodes: Iterable[ast.AST]) -> dict[str, str]:
+def aliases_in(function: ast.AST) -> dict[str, str]:
     """Map the variables that stand for another, as in `table = TABLE` or `def f(table=TABLE)`."""
     pairs: list[tuple[str, ast.AST]] = []
-    for node in nodes:
+    for node in ast.walk(function):
         if isinstance(node, ast.Assign):
             pairs.append((getattr(node.targets[0], "id", ""), node.value))
         elif isinstance(node, ast.arguments):

@@ -67,6 +67,10 @@ class Runs:
             scopes |= self._lines[function, line]
         return scopes
 
+    def surely_at(self, function: Definition, line: int) -> int:
+        """Return the scopes that were seen on a line, and not just in its function."""
+        return self._file(function.path).by_line.get(line, 0)
+
     def reaching(self, path: str, regions: Iterable[Region]) -> int:
         """Return the scopes that reached the first of these regions that any did."""
         return next(filter(None, (self._reaching(path, region) for region in regions)), 0)

@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property, partial
+from typing import NamedTuple
 
 from ..tracing.dependencies import ANY_NAME, BY_LIBRARY, CODE, SIGNATURE, TEST, TEST_FILE, WORD
 from .analyses import Analyses
@@ -21,6 +22,13 @@ from .outline import CLASS, FUNCTION, Definition
 from .readers import Use
 from .references import only_stores_in
 from .sources import module_name
+
+
+class _Limits(NamedTuple):
+    """What a changed name cannot affect."""
+
+    function: Definition | None = None
+    scopes: int = 0
 
 
 class Spread:
@@ -70,7 +78,7 @@ class Spread:
 
     def name_changed(self, path: str, name: str, early: bool = True) -> None:
         """A name has a different value. With no path, it is an attribute of any object."""
-        self._once(self._spread_name, path, name, early, None)
+        self._once(self._spread_name, path, name, early, _Limits())
 
     def value_changed(self, definition: Definition, early: bool = True) -> None:
         """Whatever names a definition is affected, whether or not that ran it."""
@@ -79,22 +87,9 @@ class Spread:
             self.name_changed("" if is_member else definition.path, name, early)
             self._select_by_name(definition.path, name)
 
-    def state_changed(self, function: Definition, early: bool, is_same: bool = False) -> None:
-        """What a function leaves in variables outside it has changed.
-
-        If it leaves objects that are still the same ones, they differ only for their users.
-        """
-        path = function.path
-        is_patch = not early and self._sources.only_holds_tests(path)  # Tests undo those.
-        writes = self._effects.writes_on_import(function) if early else function.writes
-        for variable, attribute in sorted(writes):
-            # A registry's own function does not depend on what others have registered.
-            only_stores = early and only_stores_in(function.node, attribute or variable)
-            spared = function if only_stores or (is_same and function.returns_no_value) else None
-            if not (attribute or variable in self._sources.imported_names(path)):
-                self._once(self._spread_name, path, variable, early, spared)
-            elif early or not (is_patch or self._sources.is_foreign(path, variable)):
-                self._once(self._spread_shared_name, attribute or variable, early, spared)
+    def state_changed(self, function: Definition, early: bool) -> None:
+        """What a function leaves in variables outside it has changed."""
+        self._spread_writes(function, early, _Limits())
 
     def input_changed(self, dependency: str) -> None:
         """A file, a folder or a library has changed."""
@@ -129,7 +124,7 @@ class Spread:
         for use in uses:
             reader = use.definition
             if not use.on_import:
-                self._read_in_function(reader, use.name, early)
+                self._read_in_function(use, self._felt(early))
             elif not (early or self._map.import_of(reader.path) & self._map.late):
                 # It ran before the change could be felt, but may hold on to what changed.
                 self._once(self._spread_holder, reader)
@@ -138,22 +133,22 @@ class Spread:
             else:
                 self.statement_changed(reader)
 
-    def _read_in_function(self, function: Definition, name: str, early: bool) -> None:
-        references = function.body_references
+    def _read_in_function(self, use: Use, felt: int) -> None:
+        function, name, references = use.definition, use.name, use.definition.body_references
         lines = references.lines.get(name)
         if lines and self._of_member and self._classes.is_nominal(name):
             lines = references.lines_beyond_type_tests(name)
             if not lines:
                 return
-        scopes = self._runs.at(function, lines) if lines else self._runs.of(function)
-        if scopes & ~self._map.late and early and self._effects.configures_with(function, name):
+        scopes = felt & (self._runs.at(function, lines) if lines else self._runs.of(function))
+        if scopes & ~self._map.late and self._effects.configures_with(function, name):
             raise Unsure(f"{function.names[0]} in {function.path} configures a library on import")
-        self.function_changed(function, scopes, early)
+        self.function_changed(function, scopes, early=bool(felt & ~self._map.late))
 
     def _spread_function(self, function: Definition) -> None:
         scopes = self._waiting.pop(function)
         early = bool(scopes & ~self._map.late)
-        scopes |= self._caching.reusers(function, scopes) & self._felt(early)
+        scopes |= self._caching.reusers(function, scopes, with_arguments=True) & self._felt(early)
         new = scopes & ~self._followed.get(function, 0)
         if function in self._followed and not new:
             return
@@ -205,16 +200,33 @@ class Spread:
         is_plain_class = statement.kind == CLASS and not statement.decorators
         is_same = self._of_member or (is_plain_class and self._sources.is_recorded(statement))
         for writer in effect.writers:
-            self.state_changed(writer, early, is_same)
+            # To register the same object again is no change for the function that does it.
+            spared = writer if is_same and writer.returns_no_value else None
+            self._spread_writes(
+                writer, early, _Limits(spared, self._analyses.imported_before(path))
+            )
         for name in effect.own_names:
             self.name_changed(path, name, early)
         for name in effect.shared_names:
-            self._once(self._spread_shared_name, name, early, None)
+            self._once(self._spread_shared_name, name, early, _Limits())
         if early and effect.binds_any_name:
             self.name_changed("", module_name(path))
             self.scopes |= self._runs.of_file(path) & self._map.running
         if early and effect.is_unknown:
             self.module_changed(path)
+
+    def _spread_writes(self, function: Definition, early: bool, limits: _Limits) -> None:
+        path = function.path
+        is_patch = not early and self._sources.only_holds_tests(path)  # Tests undo those.
+        writes = self._effects.writes_on_import(function) if early else function.writes
+        for variable, attribute in sorted(writes):
+            name, narrower = attribute or variable, limits
+            if early and only_stores_in(function.node, name):
+                narrower = limits._replace(function=function)
+            if not (attribute or variable in self._sources.imported_names(path)):
+                self._once(self._spread_name, path, name, early, narrower)
+            elif early or not (is_patch or self._sources.is_foreign(path, variable)):
+                self._once(self._spread_shared_name, name, early, narrower)
 
     def _spread_member(self, member: Definition) -> None:
         """A test must both get hold of the class and, unless a library does, read the member."""
@@ -254,17 +266,20 @@ class Spread:
                 routes[path, name] &= self._map.with_dependents(route.scopes)
         return routes[path, name]
 
-    def _spread_shared_name(self, name: str, early: bool, spared: Definition | None) -> None:
-        self._once(self._spread_name, "", name, early, spared)
+    def _spread_shared_name(self, name: str, early: bool, limits: _Limits) -> None:
+        self._once(self._spread_name, "", name, early, limits)
         for path in self._sources.mentioning(name):
             if not self._sources.only_holds_tests(path) and name in self._sources.own_names(path):
-                self._once(self._spread_name, path, name, early, spared)
+                self._once(self._spread_name, path, name, early, limits)
 
-    def _spread_name(self, path: str, name: str, early: bool, spared: Definition | None) -> None:
+    def _spread_name(self, path: str, name: str, early: bool, limits: _Limits) -> None:
         self._select_by_name(path, name)
         self.scopes |= self._map.users(WORD + name)
-        uses = self._readers.of_name(path, name)
-        self.uses_changed((use for use in uses if use.definition is not spared), early)
+        for use in self._readers.of_name(path, name):
+            if use.on_import:
+                self.uses_changed([use], early)
+            elif use.definition is not limits.function:
+                self._read_in_function(use, self._felt(early) & ~limits.scopes)
         if path:
             self._once(self._spread_to_reflection, path, early)
             for made in self._effects.registered(path, name):

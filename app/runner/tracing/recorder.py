@@ -92,6 +92,7 @@ class Recorder:
             self.note(f"{CODE}0:{path}")
             self.note(SCOPE + IMPORT + path)
             self.enter(f"{IMPORT}0:{path}")
+            self.finished.append((f"{IMPORT}0:{path}", {f"{CODE}0:{path}"}))  # It marks the order.
             try:
                 return execute(instance, module)
             finally:

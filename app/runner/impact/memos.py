@@ -1,0 +1,69 @@
+"""Finds where a function sets something only if it is unset, as in `if x is None: x = f()`."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from .references import References, calls, changed_objects, root_name, tail_name
+
+_NOT_FOUND = {"KeyError", "LookupError", "AttributeError", "NameError"}
+
+
+class Memo(NamedTuple):
+    variable: str  # `a` for `a.b[c] = d`
+    line: int
+    has_keys: bool
+
+
+def memos(body: Sequence[ast.stmt]) -> set[Memo]:
+    nodes = [node for statement in body for node in ast.walk(statement)]
+    outer = (node for node in nodes if isinstance(node, (ast.Global, ast.Nonlocal)))
+    declared = {name for node in outer for name in node.names}
+    copies: dict[str, list[ast.expr]] = {}
+    for node in nodes:
+        if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+            copies.setdefault(node.targets[0].id, []).append(node.value)
+    variables = (node for node in nodes if isinstance(node, ast.Name) and node.id in declared)
+    stores = [*changed_objects(body), *(n for n in variables if isinstance(n.ctx, ast.Store))]
+    defaults = (call for call in calls(body) if tail_name(call) == "setdefault")
+    found = {Memo(root_name(call), call.lineno, has_keys=True) for call in defaults}
+    for test, lines in _guards(nodes, body) if stores else ():
+        tested = _names([test])
+        tested |= _names([value for name in tested for value in copies.get(name, ())])
+        found |= {
+            Memo(root_name(store), store.lineno, has_keys=not _is_assigned(store))
+            for store in stores
+            if store.lineno in lines and tail_name(store) in tested
+        }
+    return found
+
+
+def _guards(nodes: Sequence[ast.AST], body: Sequence[ast.stmt]) -> Iterator[tuple[ast.AST, range]]:
+    """List each test, with the lines that it may skip."""
+    for node in nodes:
+        if isinstance(node, ast.If):
+            returns = any(isinstance(part, ast.Return) for part in node.body)
+            yield node.test, _lines(node, body[-1] if returns else node)
+        elif isinstance(node, ast.Try) and _NOT_FOUND & _caught(node):
+            yield node.body[0], _lines(node, body[-1])
+        elif isinstance(node, ast.Assign) and isinstance(node.value, (ast.BoolOp, ast.IfExp)):
+            yield node.value, _lines(node, node)
+
+
+def _lines(first: ast.stmt, last: ast.stmt) -> range:
+    return range(first.lineno, (last.end_lineno or last.lineno) + 1)
+
+
+def _caught(node: ast.Try) -> set[str]:
+    return _names([handler.type for handler in node.handlers if handler.type])
+
+
+def _is_assigned(store: ast.expr) -> bool:
+    """Whether it is set whole, and not added to."""
+    return isinstance(store, (ast.Name, ast.Attribute)) and isinstance(store.ctx, ast.Store)
+
+
+def _names(nodes: Sequence[ast.AST]) -> set[str]:
+    return set(References.of(nodes, with_annotations=False).lines)
