@@ -8,7 +8,7 @@ from ..tracing.dependencies import COPIED
 from .maps import TestMap
 from .memos import Memo, memos
 from .outline import CONSTRUCTORS, Definition
-from .references import KEEPS_RESULTS, Write, aliases_in, tail_name
+from .references import KEEPS_RESULTS, Write, aliases_in, calls, root_name, tail_name
 from .regions import closures
 from .runs import Runs
 from .sources import Sources
@@ -64,10 +64,22 @@ class Caching:
             return True
         return any(
             KEEPS_RESULTS.search(name)
-            or any(map(self._memos_of, self._sources.functions_named(name)))
+            or any(
+                self._keeps_for(found, function) for found in self._sources.functions_named(name)
+            )
             # A kernel never runs as Python, whatever its compiler's decorator is called.
             or (not (has_run or function.owners) and self._may_compile(name))
             for name in set(map(tail_name, function.decorators)) - {"cached_property"}
+        )
+
+    def _keeps_for(self, decorator: Definition, function: Definition) -> bool:
+        """Whether a decorator stored, while a function ran, what it got by calling its argument."""
+        ran_in = self._runs.of(function) or -1
+        return any(
+            call.lineno in memo.guarded and root_name(call) in decorator.arguments
+            for memo in self._memos_of(decorator)
+            if self._runs.at(decorator, [memo.line]) & ran_in
+            for call in calls(decorator.body)
         )
 
     def _may_compile(self, decorator: str) -> bool:
@@ -83,11 +95,10 @@ class Caching:
         if self._sources.is_foreign(function.path, variable):
             return False
         # This includes an alias of a global, and a default as in `def f(x, cache={})`.
-        defaults = vars(function.node)["args"].defaults
         return (
             any(write.variable == variable for write in function.writes)
             or (Write(aliases_in(function.node).get(variable, "")) in function.writes)
-            or any(isinstance(default, (ast.Dict, ast.List)) for default in defaults)
+            or any(isinstance(default, (ast.Dict, ast.List)) for default in function.defaults)
         )
 
     def _may_outlive_call(self, function: Definition, variable: str) -> bool:

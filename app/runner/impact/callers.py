@@ -14,6 +14,8 @@ from .references import References
 from .runs import Runs
 from .sources import Sources
 
+_BUILTIN_METHODS = {name for kind in (str, list, dict, set) for name in dir(kind)}
+
 
 class Call(NamedTuple):
     caller: Definition
@@ -72,6 +74,7 @@ class Callers:
             Call(caller, scopes & ran_in)
             for caller, ran_in in named
             if scopes & ran_in or not (ran_in or self.runs.of(caller))
+            if not self._calls_builtin(caller, ran_in, callee)
         ]
         unexplained = scopes & self.test_map.late
         for caller, ran_in in calls:
@@ -84,6 +87,14 @@ class Callers:
             for caller, ran_in in self._naming((*callee.owners[:1], *registries)).calls:
                 calls += [Call(caller, unexplained & ran_in)] if unexplained & ran_in else []
         return calls
+
+    def _calls_builtin(self, caller: Definition, ran_in: int, method: Definition) -> bool:
+        """Whether a call such as `x.split()` is of a built-in type, and not of this method."""
+        if not (method.owners and method.public_names[0] in _BUILTIN_METHODS):
+            return False
+        receivers = caller.body_references.attributes.get(method.names[0], {"self"})
+        knows_class = method.owners[0].encode() in self.sources.text(caller.path)
+        return not (knows_class or "self" in receivers) and bool(ran_in & ~self.runs.of(method))
 
     def _naming(self, names: tuple[str, ...]) -> _Mentions:
         """Find the functions that use these names, or others that hold the same, as tables do."""

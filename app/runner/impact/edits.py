@@ -50,7 +50,10 @@ class Edits:
 
     def _follow_function(self, before: Definition, after: Definition) -> None:
         spread, scopes = self._spread, 0
-        if before.signature != after.signature:
+        is_described_alike = before.signature == after.signature
+        if not is_described_alike and self._analyses.effects.is_inspected(before):
+            spread.statement_changed(before)
+        if not is_described_alike or _dumps(before.heading) != _dumps(after.heading):
             spread.signature_changed(before)
             scopes = self._runs.of(before)
         if before.docstring != after.docstring:
@@ -67,7 +70,7 @@ class Edits:
         self._spread.state_changed(after, early)
         if early:
             old, new = map(self._analyses.effects.foreign_calls, (before, after))
-            if list(map(ast.dump, old)) != list(map(ast.dump, new)):
+            if _dumps(old) != _dumps(new):
                 raise Unsure(f"{before.names[0]} in {before.path} configures a library on import")
 
     def _follow_statements(self, removed: list[Definition], added: list[Definition]) -> None:
@@ -120,6 +123,10 @@ class Edits:
             return statement.imported_modules[0] not in _STANDARD_LIBRARY
         has_call = any(calls(statement.heading))
         return has_call or not self._sources.is_imported_by_name(statement.path)
+
+
+def _dumps(nodes: Sequence[ast.AST]) -> list[str]:
+    return list(map(ast.dump, nodes))
 
 
 def _docstrings(definitions: Sequence[Definition]) -> list[object]:

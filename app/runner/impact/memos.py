@@ -15,6 +15,7 @@ class Memo(NamedTuple):
     variable: str  # `a` for `a.b[c] = d`
     line: int
     has_keys: bool
+    guarded: range  # the lines that run only if it is unset
 
 
 def memos(body: Sequence[ast.stmt]) -> set[Memo]:
@@ -28,12 +29,12 @@ def memos(body: Sequence[ast.stmt]) -> set[Memo]:
     variables = (node for node in nodes if isinstance(node, ast.Name) and node.id in declared)
     stores = [*changed_objects(body), *(n for n in variables if isinstance(n.ctx, ast.Store))]
     defaults = (call for call in calls(body) if tail_name(call) == "setdefault")
-    found = {Memo(root_name(call), call.lineno, has_keys=True) for call in defaults}
+    found = {Memo(root_name(call), call.lineno, True, _lines(call, call)) for call in defaults}
     for test, lines in _guards(nodes, body) if stores else ():
         tested = _names([test])
         tested |= _names([value for name in tested for value in copies.get(name, ())])
         found |= {
-            Memo(root_name(store), store.lineno, has_keys=not _is_assigned(store))
+            Memo(root_name(store), store.lineno, not _is_assigned(store), lines)
             for store in stores
             if store.lineno in lines and tail_name(store) in tested
         }
@@ -52,7 +53,7 @@ def _guards(nodes: Sequence[ast.AST], body: Sequence[ast.stmt]) -> Iterator[tupl
             yield node.value, _lines(node, node)
 
 
-def _lines(first: ast.stmt, last: ast.stmt) -> range:
+def _lines(first: ast.stmt | ast.expr, last: ast.stmt | ast.expr) -> range:
     return range(first.lineno, (last.end_lineno or last.lineno) + 1)
 
 

@@ -60,7 +60,15 @@ class Definition:
 
     @cached_property
     def signature(self) -> tuple[object, ...]:
-        return type(self.node), self.docstring, *map(ast.dump, self.heading)
+        """A function's arguments and docstring, without the defaults."""
+        parts = (node for part in self.heading for node in ast.walk(part))
+        arguments = [ast.dump(node) for node in parts if isinstance(node, ast.arg)]
+        return type(self.node), self.docstring, arguments
+
+    @property
+    def defaults(self) -> list[ast.expr]:
+        arguments = vars(self.node)["args"]
+        return [*arguments.defaults, *filter(None, arguments.kw_defaults)]
 
     @property
     def docstring(self) -> object:
@@ -72,9 +80,12 @@ class Definition:
     def _outside(self) -> list[ast.AST]:
         return [part for part in self.heading if not isinstance(part, (ast.arguments, ast.arg))]
 
-    def has_only_in_signature(self, name: str) -> bool:
-        is_named = self.kind == FUNCTION and bool(name)
-        return is_named and not References.of(self._outside, with_annotations=True).has(name)
+    def is_decorated_with(self, name: str) -> bool:
+        """Whether a name is in a function's decorators, or in a condition that it is under."""
+        return References.of(self._outside, with_annotations=True).has(name)
+
+    def has_in_default(self, name: str) -> bool:
+        return References.of(self.defaults, with_annotations=True).has(name)
 
     def is_run_at(self, line: int) -> bool:
         """Whether an import that is on this line of the module may be running it."""

@@ -92,7 +92,8 @@ def _walk(nodes: Iterable[ast.AST], with_annotations: bool) -> Iterator[ast.AST]
     pending = list(nodes)
     for node in pending:
         yield node
-        if with_annotations or not isinstance(node, ast.arg):
+        is_docstring = type(node) is ast.Expr and type(node.value) is ast.Constant
+        if not is_docstring and (with_annotations or not isinstance(node, ast.arg)):
             pending += ast.iter_child_nodes(node)
 
 

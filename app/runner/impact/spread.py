@@ -128,9 +128,11 @@ class Spread:
             elif not (early or self._map.import_of(reader.path) & self._map.late):
                 # It ran before the change could be felt, but may hold on to what changed.
                 self._once(self._spread_holder, reader)
-            elif reader.has_only_in_signature(use.name):
+            elif reader.kind != FUNCTION or not use.name or reader.is_decorated_with(use.name):
+                self.statement_changed(reader)
+            elif reader.has_in_default(use.name):
                 self.signature_changed(reader)
-            else:
+            elif self._effects.is_inspected(reader):  # The name is in an annotation.
                 self.statement_changed(reader)
 
     def _read_in_function(self, use: Use, felt: int) -> None:
@@ -172,8 +174,6 @@ class Spread:
         self.function_changed(function, self._runs.of(function))
         if inspected and self._sources.is_recorded(function):
             self.function_changed(function, inspected)
-        if self._effects.is_inspected(function):
-            self.statement_changed(function)
         for name in function.public_names:
             self.uses_changed(self._readers.of_signature(name))
 

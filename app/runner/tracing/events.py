@@ -109,7 +109,7 @@ class Events:
         inspect.getsourcelines = getsourcelines
 
     def _inspected(self, function: Any, attribute: str) -> None:
-        if attribute == "__defaults__":  # `inspect.signature` reads it.
+        if attribute in ("__defaults__", "__kwdefaults__"):  # as `inspect.signature` does
             code = function.__code__
             if (path := self._locate(code.co_filename)) and not _is_called_by(_TOOLS):
                 self._note(f"{SIGNATURE}{code.co_firstlineno}:{path}")
