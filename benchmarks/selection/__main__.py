@@ -121,17 +121,15 @@ def summarise(title: str, comparisons: Sequence[Comparison]) -> None:
         )
 
 
-def measure_recording(project: Project, known: Survey) -> None:
-    project.plain()
-    plain = project.plain()
-    ours, theirs = project.record() / plain, project.record_testmon() / plain
+def measure_recording(project: Project) -> None:
+    """Take the better of two runs, since the first also fills caches."""
+    base = project.results()
+    plain, ours = map(min, zip(*((project.plain(), project.record()) for _ in "12"), strict=True))
     print(
-        f"{project.subject.name}: {len(known.base.seconds):,} tests in {plain:.1f} CPU seconds."
-        f" Recording takes {ours:.2f}x; pytest-testmon {theirs:.2f}x"
+        f"{project.subject.name}: {len(base.seconds):,} tests in {plain:.1f} CPU seconds. Recording"
+        f" takes {ours / plain:.2f}x; pytest-testmon {project.record_testmon() / plain:.2f}x"
     )
-    if disturbed := project.failed_when_recorded() & known.base.seconds.keys() - {
-        *known.base.failed
-    }:
+    if disturbed := project.failed_when_recorded() & base.seconds.keys() - set(base.failed):
         print(f"  These fail only when they are recorded: {sorted(disturbed)}")
 
 
@@ -147,8 +145,9 @@ def main(args: argparse.Namespace, folder: Path) -> None:
     seeded, replayed = [], []
     for name in args.projects or subjects:
         project = Project(subjects.get(name, Subject(name)), args.source, folder / name, python)
+        measure_recording(project)
         if args.faults:
-            measure_recording(project, known := survey(project, args.faults, args.seed))
+            known = survey(project, args.faults, args.seed)
             print(f"{'':66} floor warpwatch testmon")
             seeded += (own := list(seeded_faults(project, known)))
             summarise(f"Faults in {name}", own)

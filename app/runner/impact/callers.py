@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .caching import Caching
 from .effects import Effects
 from .maps import TestMap
-from .outline import ASSIGNMENT, FUNCTION, Definition
+from .outline import ASSIGNMENT, CONSTRUCTORS, FUNCTION, Definition
 from .readers import Readers, Use
 from .references import References
 from .runs import Runs
@@ -74,7 +74,8 @@ class Callers:
             Call(caller, scopes & ran_in)
             for caller, ran_in in named
             if scopes & ran_in or not (ran_in or self.runs.of(caller))
-            if not self._calls_builtin(caller, ran_in, callee)
+            # If some tests passed there without running the callee, the name may be another's.
+            if not (ran_in & ~self.runs.of(callee) and self._is_doubtful(caller, callee))
         ]
         unexplained = scopes & self.test_map.late
         for caller, ran_in in calls:
@@ -88,13 +89,19 @@ class Callers:
                 calls += [Call(caller, unexplained & ran_in)] if unexplained & ran_in else []
         return calls
 
-    def _calls_builtin(self, caller: Definition, ran_in: int, method: Definition) -> bool:
-        """Whether a call such as `x.split()` is of a built-in type, and not of this method."""
-        if not (method.owners and method.public_names[0] in _BUILTIN_METHODS):
+    def _is_doubtful(self, caller: Definition, method: Definition) -> bool:
+        """Whether a mention may well be no call of a method, as `text.split()` or `span.start`."""
+        name, references = method.names[0], caller.body_references
+        if method.is_operator:  # The caller only names its class.
+            return bool(method.owners)
+        if not method.owners or name in CONSTRUCTORS:
             return False
-        receivers = caller.body_references.attributes.get(method.names[0], {"self"})
-        knows_class = method.owners[0].encode() in self.sources.text(caller.path)
-        return not (knows_class or "self" in receivers) and bool(ran_in & ~self.runs.of(method))
+        if name not in references.attributes:
+            return True
+        is_call = name in references.called or vars(method.node)["decorator_list"]  # a property
+        if is_call and (name not in _BUILTIN_METHODS or "self" in references.attributes[name]):
+            return False
+        return method.owners[0].encode() not in self.sources.text(caller.path)
 
     def _naming(self, names: tuple[str, ...]) -> _Mentions:
         """Find the functions that use these names, or others that hold the same, as tables do."""

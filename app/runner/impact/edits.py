@@ -32,10 +32,13 @@ class Edits:
 
     def follow(self, path: str, new: Sequence[Definition]) -> None:
         """Follow all in which a module now differs from the recorded one."""
-        old, removed, added = self._sources.definitions(path), [], []
-        matcher = SequenceMatcher(
-            None, *([part.key for part in side] for side in (old, new)), False
+        old, removed, added = (
+            self._sources.definitions(path),
+            list[Definition](),
+            list[Definition](),
         )
+        old_keys, new_keys = ([definition.key for definition in side] for side in (old, new))
+        matcher = SequenceMatcher(None, old_keys, new_keys, autojunk=False)
         for action, start, end, new_start, new_end in matcher.get_opcodes():
             if action != "equal":
                 removed += old[start:end]

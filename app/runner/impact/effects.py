@@ -140,7 +140,7 @@ class Effects:
 
     def _changed_by_calls(self, path: str, nodes: Iterable[ast.AST]) -> set[str]:
         """List the module's objects that are handed to project code which changes them."""
-        variables, changed = self._sources.variables(path), set()
+        variables, changed = self._sources.variables(path), set[str]()
         for call in calls(nodes):
             receiver = {root_name(call)} & variables if isinstance(call.func, ast.Attribute) else ()
             passed = {getattr(part, "id", "") for part in call.args} & variables

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import wraps
+from functools import cache, wraps
 from types import FrameType
 
 from . import programs
@@ -40,13 +40,21 @@ class Locator:
     def __init__(self, root: str) -> None:
         self._root = os.path.join(root, "")
         self._known: dict[str, str] = {}
+        self._installed_folder = cache(os.path.realpath)  # Their links do not change in a run.
 
     def __call__(self, file: str) -> str:
         if (path := self._known.get(file)) is None:
-            path = "" if file.startswith("<") else self.within(os.path.realpath(file))
+            path = "" if file.startswith("<") else self.within(self._resolved(file))
             if file.startswith(os.sep):
                 self._known[file] = path
         return path
+
+    def _resolved(self, file: str) -> str:
+        folder, name = os.path.split(file)
+        is_installed = "-packages/" in file or file.startswith(_STANDARD_LIBRARY)
+        if is_installed and os.path.isabs(file) and not os.path.islink(file):
+            return os.path.join(self._installed_folder(folder), name)
+        return os.path.realpath(file)
 
     def within(self, file: str) -> str:
         inside = os.path.join(file, "")

@@ -203,4 +203,4 @@ def _hide_probes(code: CodeType, blocks: list[_Block], starts: list[int]) -> Non
     shown = bytearray(code.co_code)
     for block, start in zip(blocks, starts):
         shown[2 * start : 2 * start + len(block.probe)] = bytes((_NOP, 0)) * (len(block.probe) // 2)
-    ctypes.memmove(code.co_code, bytes(shown), len(shown))
+    ctypes.memmove(ctypes.c_char_p(code.co_code), bytes(shown), len(shown))

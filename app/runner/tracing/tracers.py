@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 FIRST_RUN, STATEMENT = "warpwatch.ran", "warpwatch.statement"  # audit events
 _FREE_TOOL_IDS = (4, 3)
+_identity = object.__hash__  # Code's own hash is slow, and `id` raises an audit event.
 _IS_FUNCTION = 0x1  # CO_OPTIMIZED
 _COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 # torch.compile inlines functions, and so hides them. These run its compiler, or what that made.
@@ -71,7 +72,7 @@ class MonitoringTracer(Tracer):
     def start(self) -> None:
         self._monitoring = monitoring = vars(sys)["monitoring"]
         self._tool = next(tool for tool in _FREE_TOOL_IDS if monitoring.get_tool(tool) is None)
-        self._watched: dict[int, CodeType] = {}  # by id, since hashing code is slow
+        self._watched: dict[int, CodeType] = {}
         self._lines: dict[int, list[int]] = {}
         self._describe = lru_cache(1 << 16)(self._dependency)
         monitoring.use_tool_id(self._tool, "warpwatch")
@@ -93,7 +94,7 @@ class MonitoringTracer(Tracer):
             if code.co_name == "<module>":
                 self.at_statement(f"{line}:{self._locate(code.co_filename)}")
             else:
-                self._lines.setdefault(id(code), []).append(line)
+                self._lines.setdefault(_identity(code), []).append(line)
             return disable
 
         def report(code: CodeType, line: int) -> object:
@@ -106,7 +107,7 @@ class MonitoringTracer(Tracer):
 
     def _on_start(self, code: CodeType, offset: int) -> object:
         if self._whole(code) or (code.co_name == "<module>" and self._locate(code.co_filename)):
-            self._watched[id(code)] = code
+            self._watched[_identity(code)] = code
             self._monitoring.set_local_events(self._tool, code, self._monitoring.events.LINE)
         return self._monitoring.DISABLE
 
@@ -201,7 +202,7 @@ class ProfileTracer(Tracer):
 
         self._profiler = type("Profiler", (__import__("_lsprof").Profiler,), {"__call__": restored})
         self._profilers: dict[int, Any] = {}
-        self._known: dict[int, tuple[str, CodeType]] = {}  # by id, which the code keeps in use
+        self._known: dict[int, tuple[str, CodeType]] = {}  # The code keeps its identity in use.
         self._thread_id = threading.get_ident
         threading.setprofile(self._profile_this_thread)
         self._profile_this_thread()
@@ -213,9 +214,9 @@ class ProfileTracer(Tracer):
         for profiler in list(self._profilers.values()):
             profiler.disable()  # This counts unfinished calls, and stops only this thread's.
             for entry in profiler.getstats():
-                if id(code := entry.code) not in known:
-                    known[id(code)] = self._whole(code), code
-                ran.add(known[id(code)][0])
+                if _identity(code := entry.code) not in known:
+                    known[_identity(code)] = self._whole(code), code
+                ran.add(known[_identity(code)][0])
             profiler.clear()
         if is_displaced and current is not None:
             sys.setprofile(current) if callable(current) else current.enable()
