@@ -1,9 +1,11 @@
 """Sends requests to GitHub as one identity. Its errors say whether a write may have happened."""
 
 import asyncio
+import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from datetime import datetime
+from functools import cache
 from typing import IO, Any
 
 import httpx
@@ -20,6 +22,7 @@ from app.github.errors import (
     TooLarge,
     Unanswered,
     Unavailable,
+    unless_missing,
 )
 from app.github.responses import RateLimitState, refusal_reason
 
@@ -65,6 +68,7 @@ class Session:
             base_url=self.api_url,
             user_agent="warpwatch",
             timeout=TIMEOUT_SECONDS,
+            ssl_verify=_tls_context(),
             # Its retry would repeat writes, and its cache answers without asking GitHub.
             auto_retry=False,
             http_cache=False,
@@ -75,12 +79,7 @@ class Session:
 
     async def find(self, path: str, **query: object) -> Json | None:
         """GET a path, or return None if it does not exist."""
-        try:
-            return await self.get(path, **query)
-        except Refused as refusal:
-            if refusal.missing:
-                return None
-            raise
+        return await unless_missing(self.get(path, **query))
 
     async def write(
         self,
@@ -205,6 +204,12 @@ class Session:
         return (
             ServerError(f"GitHub answered {status}") if status >= 500 else Refused(status, reason)
         )
+
+
+@cache
+def _tls_context() -> ssl.SSLContext:
+    """Load the certificates once, as it takes 30 ms and each installation has its own session."""
+    return httpx.create_ssl_context()
 
 
 def _transport_error(cause: Exception) -> GitHubError:

@@ -32,8 +32,8 @@ COALESCED = Urgency(0, timedelta(seconds=15))  # progress: many events share one
 BACKGROUND = Urgency(-10)
 HOURLY = Urgency(-10, timedelta(hours=1))
 
-PROGRESS_TASKS_A_SECOND = 3
-MAX_COALESCING = timedelta(minutes=2)
+PROGRESS_TASKS_A_SECOND = 2
+MAX_COALESCING = timedelta(minutes=5)
 FAIR_SHARE = 25
 _FAIRNESS_PENALTY = 1000
 # These tasks are always in the queue, waiting for their next turn.
@@ -55,6 +55,7 @@ _ADD = sa.text("""
             ELSE job.queue_name END,
         priority = greatest(job.priority, excluded.priority),
         scheduled_at = least(job.scheduled_at, excluded.scheduled_at)
+    WHERE excluded.priority > job.priority OR excluded.scheduled_at < job.scheduled_at
 """)
 
 
