@@ -313,6 +313,7 @@ PROJECT = {
         def test_inspected(): assert "=3" in str(inspect.signature(CHECKED[0]))
     """,
     "lib/plugins.py": """
+        import collections.abc
         import functools
 
         class Registry:
@@ -356,6 +357,7 @@ PROJECT = {
         class Token:
             weight = 1
 
+        collections.abc.Sized.register(Token)
         ALIAS = SIZES
         ALIAS["grid"] = 4
         OFFSET = 5
@@ -460,6 +462,7 @@ CHANGES = [
     (PLUGINS, "weight = 1", "weight = 2", "token"),
     (PLUGINS, "class Token:", "class Token(int):", "no_token token"),
     (PLUGINS, '"grid"] = 4', '"block"] = 4', "sizes"),
+    (CORE, "import os", "import os, atexit\natexit.register(print)", EVERYTHING),
     (PLUGINS, "OFFSET = 5", "OFFSET = 6", "shifted"),
     (PLUGINS, '"bold"', '"thin"', "style_1 style_2"),
     ("data/page.txt", "page", "other", "page_1 page_2"),

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 
 from ..tracing.dependencies import COPIED
+from .definitions import CONSTRUCTORS, Definition
 from .maps import TestMap
 from .memos import Memo, memos
-from .outline import CONSTRUCTORS, Definition
 from .references import KEEPS_RESULTS, Write, aliases_in, calls, root_name, tail_name
 from .regions import closures
 from .runs import Runs
@@ -69,7 +69,8 @@ class Caching:
             )
             # A kernel never runs as Python, whatever its compiler's decorator is called.
             or (not (has_run or function.owners) and self._may_compile(name))
-            for name in set(map(tail_name, function.decorators)) - {"cached_property"}
+            for name in map(tail_name, function.decorators)
+            if name != "cached_property"
         )
 
     def _keeps_for(self, decorator: Definition, function: Definition) -> bool:

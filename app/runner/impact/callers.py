@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .caching import Caching
+from .definitions import ASSIGNMENT, CONSTRUCTORS, FUNCTION, Definition
 from .effects import Effects
 from .maps import TestMap
-from .outline import ASSIGNMENT, CONSTRUCTORS, FUNCTION, Definition
 from .readers import Readers, Use
-from .references import References
 from .runs import Runs
 from .sources import Sources
 
@@ -112,7 +111,7 @@ class Callers:
                     user = use.definition
                     if name in references.compiled:
                         found.compilers.append(use)
-                    if self._is_of_library(use, references):
+                    if self.sources.is_from_library(user.path, references, name):
                         continue
                     if not use.on_import:
                         found.calls.append(Call(user, self.runs.at(user, references.lines[name])))
@@ -121,12 +120,6 @@ class Callers:
                     ):
                         pending += sorted(set(user.names).difference(pending))
         return self._mentions[names]
-
-    def _is_of_library(self, use: Use, references: References) -> bool:
-        """Whether a name is only taken from other libraries, as `compile` is in `re.compile`."""
-        owners, path = references.attributes.get(use.name, ()), use.definition.path
-        is_variable = use.name in references.names
-        return not is_variable and all(self.sources.is_foreign(path, owner) for owner in owners)
 
     def _searched(self, name: str) -> list[str]:
         """List the modules in which a caller may keep a result. Most test files have none."""

@@ -12,6 +12,7 @@ from ..tracing.dependencies import (
     ANY_FILE,
     ANY_NATIVE,
     ANY_PYTHON,
+    BY_LIBRARY,
     CODE,
     FILE,
     FOLDER,
@@ -20,9 +21,9 @@ from ..tracing.dependencies import (
 from . import files
 from .analyses import Analyses
 from .checkout import Checkout
+from .definitions import EFFECT, FUNCTION, Definition
 from .edits import Edits
 from .maps import BACKEND, TestMap, Unsure
-from .outline import EFFECT, FUNCTION, Definition
 from .sources import Sources, module_name, parse
 from .spread import Spread
 
@@ -55,7 +56,7 @@ class Changes:
         self.sources = Sources(test_map, self._recorded_content, modules - seen)
         analyses = Analyses(test_map, self.sources)
         self.spread = Spread(analyses)
-        self._edits = Edits(analyses, self.spread)
+        self._edits, self._runs = Edits(analyses, self.spread), analyses.runs
 
     def follow(self) -> Iterator[tuple[str, int]]:
         """Yield each changed file, with the scopes that it and those before it affect."""
@@ -94,18 +95,43 @@ class Changes:
             inputs += [ANY_DATA, *(FILE + name for name in self._map.binaries)]
             binaries += self._map.binaries  # Native code reads files unseen.
         for dependency in filter(self._map.users, inputs):
-            self.spread.input_changed(dependency)
+            self._follow_input(dependency)
         for binary in binaries:
             self._follow_binary(binary)
         self._follow_unseen(ANY_FILE, only_in_tests=path.endswith(".py") or not is_used)
         return is_used
+
+    def _follow_input(self, dependency: str) -> None:
+        """Follow a file, a folder or a library through the code that read it."""
+        spread, users = self.spread, self._map.users(dependency)
+        spread.scopes |= users
+        readers = [reader for reader, _ in self._readers_of(dependency)]
+        for reader in readers:
+            if reader.kind == FUNCTION:
+                spread.function_changed(reader, users & self._runs.of(reader))
+        # A library may keep what it read for the next test, as a template engine does.
+        for reader, line in self._readers_of(BY_LIBRARY + dependency):
+            if reader.kind == FUNCTION:
+                spread.function_changed(reader, self._runs.at(reader, [line]), early=False)
+        for path, line in self._map.statements(users):
+            found = self.sources.statements_at(path, line) if line else readers
+            statements = [statement for statement in found if statement.path == path]
+            for statement in statements:
+                spread.statement_changed(statement)
+            if not statements:  # A child process read it.
+                spread.module_changed(path)
+
+    def _readers_of(self, dependency: str) -> Iterator[tuple[Definition, int]]:
+        for place in sorted(self._map.readers.get(dependency, ())):
+            line = place.partition(":")[0]
+            yield from ((reader, int(line)) for reader in self.sources.at(place))
 
     def _follow_unseen(self, dependency: str, only_in_tests: bool) -> None:
         """A program that runs on import, such as `git describe`, does not run the project."""
         if only_in_tests:
             self.spread.scopes |= self._map.users(dependency) & ~self._map.named(SESSION)
         else:
-            self.spread.input_changed(dependency)
+            self._follow_input(dependency)
 
     def _follow_binary(self, binary: str) -> None:
         """An extension is imported once, so its other users are found by its name."""
@@ -115,12 +141,10 @@ class Changes:
                 raise Unsure(f"{binary} changed, which may replace any of PyTorch's operators")
             self.spread.name_changed("", "ops")  # Its operators are called as `torch.ops.…`.
             return
-        for place in self._map.readers.get(FILE + binary, ()):
-            for loader in self.sources.at(place):
-                if loader.kind != FUNCTION and not any(
-                    self.sources.is_used(loader.path, name) for name in loader.names
-                ):
-                    self.spread.module_changed(loader.path)  # It is loaded for its effects.
+        for loader, _ in self._readers_of(FILE + binary):
+            is_named = any(self.sources.is_used(loader.path, name) for name in loader.names)
+            if loader.kind != FUNCTION and not is_named:
+                self.spread.module_changed(loader.path)  # It is loaded for its effects.
 
     def _listings_of(self, path: str) -> list[str]:
         """List the folders whose entries change when this file comes or goes."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Callable
 
-from .outline import CLASS, FUNCTION, Definition
+from .definitions import CLASS, FUNCTION, Definition
 from .references import root_name, tail_name
 from .sources import Sources
 
@@ -62,7 +62,7 @@ class Classes:
             if any(map(reads_any, self._sources.named(name))):
                 return False
             bases = {tail_name(base) for node in nodes for base in node["bases"]} - seen
-            classes += bases
+            classes += sorted(bases)
             seen |= bases
         return True
 

@@ -10,8 +10,8 @@ from difflib import SequenceMatcher
 
 from ..tracing.dependencies import DOCSTRINGS
 from .analyses import Analyses
+from .definitions import CLASS, FUNCTION, IMPORT, Definition
 from .maps import Unsure
-from .outline import CLASS, FUNCTION, IMPORT, Definition
 from .references import KEEPS_RESULTS, calls, tail_name
 from .regions import edited_regions
 from .sources import module_name

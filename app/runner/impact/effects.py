@@ -7,13 +7,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..tracing.dependencies import FILE
+from .definitions import ASSIGNMENT, CLASS, EFFECT, FUNCTION, IMPORT, Definition
 from .maps import OPERATORS, TestMap
-from .outline import ASSIGNMENT, CLASS, EFFECT, FUNCTION, IMPORT, Definition
 from .readers import INSPECTORS
 from .references import (
     MUTATORS,
     Write,
-    bare_calls,
     calls,
     changed_objects,
     local_names,
@@ -24,6 +23,7 @@ from .runs import Runs
 from .sources import Sources
 
 _HARMLESS_MODULES = frozenset({"logging", "warnings", "functools", "pytest"})
+_ABSTRACT_BASES = frozenset({"collections", "numbers", "io", "typing"})
 # A statement that changes one of these can bind any name in its module.
 _NAMESPACES = frozenset({"locals", "globals", "vars"})
 
@@ -52,33 +52,48 @@ class Effects:
         path, called = statement.path, self._called_by(statement)
         writers = [function for function in called if self.writes_on_import(function)]
         changed = self._changed_by_calls(path, statement.heading)
-        decorators = statement.decorators
-        changed |= {
-            root_name(found) for found in decorators if root_name(found) != tail_name(found)
-        }
+        methods = (found for found in statement.decorators if root_name(found) != tail_name(found))
+        changed.update(map(root_name, methods))
         is_unknown, attributes = False, set()
         if statement.kind == EFFECT:
             stored = list(changed_objects(statement.heading[-1:]))
-            changed |= set(map(root_name, stored))
+            if any(self._adds_base(path, call) for call in statement.bare_calls):
+                stored = [part for part in stored if root_name(part) not in _ABSTRACT_BASES]
+            others = self._calls_elsewhere(statement)
+            changed.update(map(root_name, stored), (self._changed_by(path, c) for c in others))
             in_modules = (part for part in stored if root_name(part) in self._sources.module_names)
             attributes = set(map(tail_name, in_modules))
-            ours = {name for function in called for name in (*function.names, *function.owners)}
-            others = [call for call in bare_calls(statement.node) if tail_name(call) not in ours]
-            changed |= {root_name(call) for call in others if tail_name(call) != "setattr"}
-            is_unknown = (
+            is_unknown = not statement.owners and (
                 any(self._is_outside(path, root_name(part)) for part in stored)
                 or any(self._calls_library(path, call) for call in others)
                 or any(map(self._configures, called))
                 or not (changed or writers or statement.names or statement.only_checks)
             )
-        attributes |= self._aliased(path, changed)
-        own = changed & self._sources.own_names(path)
-        shared = set(filter(self._sources.is_project_object, changed - own - {""}))
-        binds_any_name = bool(changed & _NAMESPACES) or statement.names == ("*",)
         if is_unknown and self._loads_operators(statement):
             is_unknown, attributes = False, attributes | {"ops"}  # as in `torch.ops`
-        is_unknown &= not statement.owners
-        return Effect(writers, own, shared | attributes, binds_any_name, is_unknown)
+        own = changed & self._sources.own_names(path)
+        shared = set(filter(self._sources.is_project_object, changed - own - {""}))
+        shared |= attributes | self._aliased(path, changed)
+        binds_any_name = bool(changed & _NAMESPACES) or statement.names == ("*",)
+        return Effect(writers, own, shared, binds_any_name, is_unknown)
+
+    def _calls_elsewhere(self, statement: Definition) -> list[ast.Call]:
+        """List the calls for effect alone that are of no function of the project."""
+        called = self._called_by(statement)
+        ours = {name for function in called for name in (*function.names, *function.owners)}
+        return [call for call in statement.bare_calls if tail_name(call) not in ours | {"setattr"}]
+
+    def _changed_by(self, path: str, call: ast.Call) -> str:
+        return root_name(call.args[0] if self._adds_base(path, call) else call)
+
+    def _adds_base(self, path: str, call: ast.Call) -> bool:
+        """Whether it is like `Mapping.register(Table)`, which changes only that class."""
+        return tail_name(call) == "register" and any(
+            root_name(call) in (*found.names, *found.imported_modules[:1])
+            and found.imported_modules[0] in _ABSTRACT_BASES
+            for found in self._sources.definitions(path)
+            if found.imported and call.args
+        )
 
     def _aliased(self, path: str, names: set[str]) -> set[str]:
         """Return `b` if one of these names is bound by `name = a.b`."""
@@ -99,7 +114,7 @@ class Effects:
     def _calls_library(self, path: str, call: ast.Call) -> bool:
         """Whether a call that is not of the project's code can change more than its receiver."""
         root, method = root_name(call), tail_name(call)
-        if method == "setattr" or root in _NAMESPACES:
+        if root in _NAMESPACES or self._adds_base(path, call):
             return False
         if root == method or root in self._sources.module_names or self._is_outside(path, root):
             return True
@@ -176,20 +191,21 @@ class Effects:
         is_new = not self._sources.is_recorded(statement)
         scopes = self._map.imports if is_new else self._runs.importing(statement)
         found: list[Definition] = []
-        pending, seen = [statement.heading_references], set[str]()
-        direct = statement.heading_references.called | set(map(tail_name, statement.decorators))
-        for references in pending:
+        pending, seen = [(statement.path, statement.heading_references)], set[str]()
+        direct = {*statement.heading_references.called, *map(tail_name, statement.decorators)}
+        for path, references in pending:
             for name in sorted(references.lines.keys() - seen):
                 is_called = name in direct or (is_new and name in references.called)
-                if is_new and not is_called and statement.kind != CLASS:
+                is_needed = is_called or not is_new or statement.kind == CLASS
+                if not is_needed or self._sources.is_from_library(path, references, name):
                     continue
                 seen.add(name)
                 for function in self._sources.functions_named(name):
                     if self._runs.of(function) & scopes or (is_called and not function.owners):
                         found.append(function)
-                        pending.append(function.body_references)
+                        pending.append((function.path, function.body_references))
                 classes = (made for made in self._sources.named(name) if made.kind == CLASS)
-                pending += (made.heading_references for made in classes)
+                pending += ((made.path, made.heading_references) for made in classes)
         return found
 
     def registered(self, path: str, name: str) -> list[Definition]:

@@ -6,7 +6,7 @@ import ast
 from collections import defaultdict
 from pathlib import PurePosixPath
 
-from .outline import Definition
+from .definitions import Definition
 from .references import References
 from .sources import Sources, module_name
 

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .definitions import CLASS, FUNCTION, Definition
 from .imports import Imports
-from .outline import CLASS, FUNCTION, Definition
 from .references import References
 from .sources import Sources, module_name
 
@@ -85,7 +85,7 @@ class Readers:
                 is_whole = references.has(module) and imports
             if is_whole:
                 yield use
-            for alias in references.values.keys() & aliases[reader.path]:
+            for alias in sorted(references.values.keys() & aliases[reader.path]):
                 yield use._replace(name=alias)
 
     def _aliases(self, path: str, importer: str) -> set[str]:

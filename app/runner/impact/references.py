@@ -33,7 +33,7 @@ class References:
     attributes: dict[str, set[str]] = field(default_factory=dict)
     # What is passed on, and not just called or looked into. Each has the variables it is in.
     values: dict[str, set[str]] = field(default_factory=dict)
-    called: set[str] = field(default_factory=set)
+    called: dict[str, set[str]] = field(default_factory=dict)  # likewise
     compiled: set[str] = field(default_factory=set)  # passed to a compiler or a cache
     lines: dict[str, list[int]] = field(default_factory=dict)  # of each name and attribute
     type_tests: dict[str, list[int]] = field(default_factory=dict)  # those in `isinstance`
@@ -67,7 +67,7 @@ class References:
             self.values.setdefault(tail_name(node), set()).add(root_name(node))
 
     def _add_call(self, call: ast.Call) -> None:
-        self.called.add(name := tail_name(call))
+        self.called.setdefault(name := tail_name(call), set()).add(root_name(call))
         if KEEPS_RESULTS.search(name):
             passed = (part for part in call.args if not isinstance(part, ast.Call))
             self.compiled.update(map(tail_name, passed))

@@ -10,7 +10,8 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from .outline import Definition, first_line
+from .definitions import Definition
+from .outline import first_line
 from .references import local_names, own_nodes
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)

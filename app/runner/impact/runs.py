@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..tracing.dependencies import IMPORT, LINES, SOURCE
+from .definitions import Definition
 from .maps import TestMap
-from .outline import Definition, first_line
+from .outline import first_line
 from .regions import Region, closures, regions_at
 from .sources import Sources
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -9,9 +10,11 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from ..tracing.dependencies import TEST_FILE
+from .definitions import ASSIGNMENT, CLASS, CONSTRUCTORS, FUNCTION, IMPORT, Definition
 from .files import TEST_MODULE
 from .maps import TestMap, Unsure
-from .outline import ASSIGNMENT, CLASS, CONSTRUCTORS, FUNCTION, IMPORT, Definition, outline
+from .outline import outline
+from .references import References
 
 _CLASS_ENTRIES = ("__call__", "__init_subclass__", "__set_name__", *CONSTRUCTORS)
 _MAY_CHANGE_STATE = re.compile(
@@ -58,8 +61,7 @@ class Sources:
         if path not in self._outlines:
             self._outlines[path] = found = parse(path, self.text(path))
             self._recorded.update(found)
-            imports = (definition for definition in found if _is_import(definition))
-            self._imported[path] = {name for definition in imports for name in definition.names}
+            self._imported[path] = {name for part in found for name in _imported_by(part)}
         return self._outlines[path]
 
     def imported_names(self, path: str) -> set[str]:
@@ -193,6 +195,13 @@ class Sources:
             return False
         return not (name in self.module_names or self.is_project_object(name))
 
+    def is_from_library(self, path: str, references: References, name: str) -> bool:
+        """Whether a name is only taken from other libraries, as `compile` is in `re.compile`."""
+        roots = {*references.called.get(name, ()), *references.values.get(name, ())}
+        return bool(roots) and all(
+            root != name and self.is_foreign(path, root) for root in sorted(roots)
+        )
+
     @cached_property
     def module_names(self) -> set[str]:
         return set(map(module_name, self.modules))
@@ -211,5 +220,9 @@ class Sources:
         return index
 
 
-def _is_import(definition: Definition) -> bool:
-    return definition.kind == IMPORT or definition.names == ("*",)
+def _imported_by(statement: Definition) -> tuple[str, ...]:
+    """Return both `a` and `b` for `import a.b`."""
+    if statement.kind != IMPORT and statement.names != ("*",):
+        return ()
+    is_dotted = isinstance(statement.node, ast.Import) and "." in statement.imported
+    return *statement.names, *statement.imported_modules[:is_dotted]

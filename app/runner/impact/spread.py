@@ -5,6 +5,8 @@ constant, a cached result or a compiled kernel, so those are followed by their n
 
 A change is `early` if it can be felt while pytest imports the project. What a test leaves in a
 cache or a variable is not, since it can reach only what runs later.
+
+Every shard must come to the same result, so nothing here may depend on the order of a set.
 """
 
 from __future__ import annotations
@@ -15,10 +17,10 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from ..tracing.dependencies import ANY_NAME, BY_LIBRARY, CODE, SIGNATURE, TEST, TEST_FILE, WORD
+from ..tracing.dependencies import ANY_NAME, CODE, SIGNATURE, TEST, TEST_FILE, WORD
 from .analyses import Analyses
+from .definitions import CLASS, FUNCTION, Definition
 from .maps import Unsure
-from .outline import CLASS, FUNCTION, Definition
 from .readers import Use
 from .references import only_stores_in
 from .sources import module_name
@@ -49,8 +51,10 @@ class Spread:
         while self._pending and self._map.tests & ~self.scopes:
             self._analyses.count_step()
             self._pending.popleft()()
-            while self._readers.unparsed and not self._of_member:
-                self._once(self.module_changed, self._readers.unparsed.pop())
+            if not self._of_member:
+                for path in sorted(self._readers.unparsed):
+                    self._once(self.module_changed, path)
+                self._readers.unparsed.clear()
 
     def _once(self, step: Callable[..., None], *arguments: object) -> None:
         if (key := (step.__name__, *arguments)) not in self._done:
@@ -90,28 +94,6 @@ class Spread:
     def state_changed(self, function: Definition, early: bool) -> None:
         """What a function leaves in variables outside it has changed."""
         self._spread_writes(function, early, _Limits())
-
-    def input_changed(self, dependency: str) -> None:
-        """A file, a folder or a library has changed."""
-        users = self._map.users(dependency)
-        self.scopes |= users
-        places = self._map.readers.get(dependency, ())
-        readers = [reader for place in places for reader in self._sources.at(place)]
-        for reader in readers:
-            if reader.kind == FUNCTION:
-                self.function_changed(reader, users & self._runs.of(reader))
-        for place in self._map.readers.get(BY_LIBRARY + dependency, ()):
-            # The library may keep what it read for the next test, as a template engine does.
-            for reader in (found for found in self._sources.at(place) if found.kind == FUNCTION):
-                line = int(place.partition(":")[0])
-                self.function_changed(reader, self._runs.at(reader, [line]), early=False)
-        for path, line in self._map.statements(users):
-            found = self._sources.statements_at(path, line) if line else readers
-            statements = [statement for statement in found if statement.path == path]
-            for statement in statements:
-                self.statement_changed(statement)
-            if not statements:  # A child process read it.
-                self.module_changed(path)
 
     def module_changed(self, path: str) -> None:
         """Importing a module has an effect that cannot be followed."""
@@ -202,12 +184,11 @@ class Spread:
         for writer in effect.writers:
             # To register the same object again is no change for the function that does it.
             spared = writer if is_same and writer.returns_no_value else None
-            self._spread_writes(
-                writer, early, _Limits(spared, self._analyses.imported_before(path))
-            )
-        for name in effect.own_names:
+            limits = _Limits(spared, self._analyses.imported_before(path))
+            self._spread_writes(writer, early, limits)
+        for name in sorted(effect.own_names):
             self.name_changed(path, name, early)
-        for name in effect.shared_names:
+        for name in sorted(effect.shared_names):
             self._once(self._spread_shared_name, name, early, _Limits())
         if early and effect.binds_any_name:
             self.name_changed("", module_name(path))
