@@ -30,16 +30,18 @@ SUBJECTS = (
     ),
     Subject("Textualize/rich", "42899d8a0a96"),
     Subject("pallets/click", "2c8cd3ac958a"),
+    Subject("Suor/funcy", "70fb6e8b0d1d"),
     # These were kept out of development.
     Subject("andialbrecht/sqlparse", "60cdc649726b"),
     Subject("tkem/cachetools", "28d4506f2a49"),
     Subject("astanin/python-tabulate", "268615a5c27d"),
     Subject("python-validators/validators", "9bc7e82f7bf0"),
+    Subject("dgilland/pydash", "3585eb29018e", ("src", "tests")),
 )
 PACKAGES = (
     *("pytest<9", "pytest-testmon", "pytest-timeout", "pytest-cov", "markupsafe", "trio"),
     *("pyyaml", "simplejson", "tzdata", "setuptools", "objgraph", "psutil", "markdown-it-py"),
-    *("attrs", "typing_extensions"),
+    *("attrs", "typing_extensions", "whatever", "more-itertools"),
 )
 
 

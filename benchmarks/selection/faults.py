@@ -51,7 +51,7 @@ def _in_source(root, path):
         if is_test and kind != "fixture":
             continue
         if kind == "decorator":
-            yield _replacing(kind, path, node, "(lambda function: function)")
+            yield Fault(kind, path, node.lineno, node.col_offset - 1, node.end_col_offset, "")
             continue
         for part in ast.walk(node):
             if (text := _mutated(part)) and part.lineno == part.end_lineno:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cache
 
-from ..tracing.dependencies import ANY_NAME
+from ..tracing.dependencies import ANY_NAME, SIGNATURE
 from .caching import Caching
 from .callers import Callers
 from .classes import Classes
+from .definitions import Definition
 from .effects import Effects
 from .maps import TestMap, Unsure
 from .readers import Readers
@@ -22,14 +24,22 @@ class Analyses:
     def __init__(self, test_map: TestMap, sources: Sources) -> None:
         self.map, self.sources, self.readers = test_map, sources, Readers(sources)
         self.runs = runs = Runs(test_map, sources)
-        self.classes = Classes(sources)
+        self.classes = Classes(sources, runs)
         self.caching = Caching(test_map, sources, runs)
         self.effects = Effects(test_map, sources, runs)
         self.callers = Callers(test_map, sources, runs, self.readers, self.caching, self.effects)
         self.foreign_tests = test_map.values(ANY_NAME)
+        self._inspected = {place.partition(":")[2] for place in test_map.values(SIGNATURE)}
         self.routes: dict[tuple[str, str], int] = {}  # the tests that each name reaches
         self.imported_before = cache(test_map.imported_before)
         self._steps = 0
+
+    def inspected_with(self, name: str) -> Iterator[Definition]:
+        """List the functions that have a name in an annotation, and that something inspected."""
+        for path in filter(self._inspected.__contains__, self.sources.mentioning(name)):
+            for found in self.sources.definitions(path):
+                if found.annotations.has(name) and self.runs.inspecting(found):
+                    yield found
 
     def count_step(self) -> None:
         self._steps += 1

@@ -5,13 +5,15 @@ from __future__ import annotations
 import ast
 
 from ..tracing.dependencies import COPIED
-from .definitions import CONSTRUCTORS, Definition
+from .definitions import ASSIGNMENT, CONSTRUCTORS, IMPORT, Definition
 from .maps import TestMap
 from .memos import Memo, memos
-from .references import KEEPS_RESULTS, Write, aliases_in, calls, root_name, tail_name
+from .references import KEEPS_RESULTS
 from .regions import closures
 from .runs import Runs
 from .sources import Sources
+from .syntax import calls, root_name, tail_name
+from .writes import Write, aliases_in, changed_objects
 
 _SIGNS = (b"jit", b"cache", b"CACHE", b"memo", b"kernel", b"compile", b"global ")
 
@@ -30,10 +32,18 @@ class Caching:
             self._suspects[path] = any(word in text for word in _SIGNS)
         return self._suspects[path]
 
+    def is_initialisation(self, function: Definition, scopes: int) -> bool:
+        """Whether what ran in these scopes did so only for a function's first caller.
+
+        That is the mark of lazy initialisation, however its result is kept for later callers.
+        """
+        first = self._map.first_in_each_process(ran_in := self._runs.of(function))
+        return bool(scopes) and not scopes & ~first and ran_in != first
+
     def reusers(self, function: Definition, scopes: int, with_arguments: bool) -> int:
         """Return the scopes that may get what a function computed in these, without that code.
 
-        What it keeps in an argument or a closure seldom outlives a test, so that is a choice.
+        What it keeps in an argument seldom outlives a test, so that counts only `with_arguments`.
         """
         ran_in, found = self._runs.of(function), 0
         if scopes and "cached_property" in map(tail_name, function.decorators):
@@ -48,7 +58,9 @@ class Caching:
                 found |= sharing & ~self._with_own_instance(function)
             elif self._is_global(function, memo.variable):
                 found |= sharing
-            elif with_arguments and self._may_outlive_call(function, memo.variable):
+            elif self._is_shared_closure(function) or (
+                with_arguments and _is_argument(function, memo.variable)
+            ):
                 found |= hits
         return found
 
@@ -60,10 +72,11 @@ class Caching:
 
     def _is_wrapped(self, function: Definition) -> bool:
         has_run = self._runs.of(function)
-        if not has_run and self._map.users(COPIED + function.path):
+        if _stores_on_lookup(function) or (not has_run and self._map.users(COPIED + function.path)):
             return True
         return any(
-            KEEPS_RESULTS.search(name)
+            any(map(KEEPS_RESULTS.search, self._other_names(function.path, name)))
+            or any(map(_stores_on_lookup, self._sources.named(name)))
             or any(
                 self._keeps_for(found, function) for found in self._sources.functions_named(name)
             )
@@ -72,6 +85,12 @@ class Caching:
             for name in map(tail_name, function.decorators)
             if name != "cached_property"
         )
+
+    def _other_names(self, path: str, name: str) -> list[str]:
+        """Return a name with those that it stands for, as in `import lru_cache as keep`."""
+        bound = (found for found in self._sources.definitions(path) if found.names == (name,))
+        aliases = (found for found in bound if found.kind in (IMPORT, ASSIGNMENT))
+        return [name, *(word for found in aliases for word in found.heading_references.lines)]
 
     def _keeps_for(self, decorator: Definition, function: Definition) -> bool:
         """Whether a decorator stored, while a function ran, what it got by calling its argument."""
@@ -89,7 +108,7 @@ class Caching:
 
     def _memos_of(self, function: Definition) -> set[Memo]:
         if function not in self._memos:
-            self._memos[function] = memos(function.body)
+            self._memos[function] = memos(function)
         return self._memos[function]
 
     def _is_global(self, function: Definition, variable: str) -> bool:
@@ -97,16 +116,16 @@ class Caching:
             return False
         # This includes an alias of a global, and a default as in `def f(x, cache={})`.
         return (
-            any(write.variable == variable for write in function.writes)
+            variable in function.body_references.names & self._sources.variables(function.path)
+            or any(write.variable == variable for write in function.writes)
             or (Write(aliases_in(function.node).get(variable, "")) in function.writes)
-            or any(isinstance(default, (ast.Dict, ast.List)) for default in function.defaults)
+            or any(
+                isinstance(default, (ast.Dict, ast.List)) for default in function.defaults.values()
+            )
         )
 
-    def _may_outlive_call(self, function: Definition, variable: str) -> bool:
-        if self._runs.of(function) & ~self._map.tests and any(closures(function.node)):
-            return True
-        keywords = vars(function.node)["args"].kwarg  # These are gathered anew for each call.
-        return variable in function.arguments and variable != getattr(keywords, "arg", "")
+    def _is_shared_closure(self, function: Definition) -> bool:
+        return bool(self._runs.of(function) & ~self._map.tests) and any(closures(function.node))
 
     def _naming(self, attribute: str) -> int:
         scopes = 0
@@ -125,3 +144,14 @@ class Caching:
             if found.owners == method.owners and not CONSTRUCTORS.isdisjoint(found.names):
                 made_in |= self._runs.of(found)
         return 0 if made_in & ~self._map.tests else made_in
+
+
+def _is_argument(function: Definition, variable: str) -> bool:
+    keywords = vars(function.node)["args"].kwarg  # These are gathered anew for each call.
+    return variable in function.arguments and variable != getattr(keywords, "arg", "")
+
+
+def _stores_on_lookup(method: Definition) -> bool:
+    """Whether Python calls a method for a missing value, which it stores for the next lookup."""
+    is_hook = method.owners and method.names in (("__missing__",), ("__getattr__",), ("__get__",))
+    return bool(is_hook) and any(changed_objects(method.body))

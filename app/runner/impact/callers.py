@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -49,18 +50,26 @@ class Callers:
         while pending:
             called_in = pending.pop(callee := next(iter(pending)))
             found.compilers.extend(self._naming(callee.public_names).compilers)
-            for caller, ran_in in self._calls(callee, called_in):
+            for caller, called in self._calls(callee, called_in):
+                ran_in = called & called_in
                 if caller in climbed and not ran_in & ~climbed[caller]:
                     continue
                 new = ran_in & ~climbed.get(caller, 0)
                 climbed[caller] = climbed.get(caller, 0) | new
-                if self._keeps(caller, new):
+                if new and self._initialises(caller, called, callee):
+                    found.caches.append(Call(caller, self.runs.of(caller)))
+                elif self._keeps(caller, new):
                     found.caches.append(Call(caller, new))
                 elif new:
                     pending[caller] = pending.get(caller, 0) | new
                     if new & ~self.test_map.tests:
                         found.in_fixtures.append(caller)
         return found
+
+    def _initialises(self, caller: Definition, called: int, callee: Definition) -> bool:
+        """Whether only the caller's first call came to this line, or led to the callee."""
+        candidates = called, self.runs.of(callee)
+        return any(self.caching.is_initialisation(caller, scopes) for scopes in candidates)
 
     def _keeps(self, caller: Definition, scopes: int) -> bool:
         reusers = self.caching.reusers(caller, scopes, with_arguments=False)
@@ -69,8 +78,10 @@ class Callers:
     def _calls(self, callee: Definition, scopes: int) -> list[Call]:
         """List the calls of a function in these scopes, and those that a compiler may make."""
         named = self._naming(callee.public_names).calls
+        if callee.names[0] in CONSTRUCTORS:
+            named = [*named, *self._factories(callee.path)]
         calls = [
-            Call(caller, scopes & ran_in)
+            Call(caller, ran_in)
             for caller, ran_in in named
             if scopes & ran_in or not (ran_in or self.runs.of(caller))
             # If some tests passed there without running the callee, the name may be another's.
@@ -85,8 +96,14 @@ class Callers:
             writes = (write for writer in writers for write in writer.writes)
             registries = sorted({write.attribute or write.variable for write in writes})
             for caller, ran_in in self._naming((*callee.owners[:1], *registries)).calls:
-                calls += [Call(caller, unexplained & ran_in)] if unexplained & ran_in else []
+                calls += [Call(caller, ran_in)] if unexplained & ran_in else []
         return calls
+
+    def _factories(self, path: str) -> Iterator[Call]:
+        """List the methods that make an instance of a class without naming it."""
+        for found in self.sources.definitions(path):
+            for name in filter(found.body_references.called.__contains__, ("cls", "__call__")):
+                yield Call(found, self.runs.at(found, found.body_references.lines[name]))
 
     def _is_doubtful(self, caller: Definition, method: Definition) -> bool:
         """Whether a mention may well be no call of a method, as `text.split()` or `span.start`."""

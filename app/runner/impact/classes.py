@@ -3,23 +3,35 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cached_property
 
 from .definitions import CLASS, FUNCTION, Definition
-from .references import root_name, tail_name
+from .runs import Runs
 from .sources import Sources
+from .syntax import root_name, tail_name, walk
 
 _PLAIN_BASES = {"object", "Generic", "ABC", "Exception", "ValueError", "TypeError", "RuntimeError"}
 # These bases and decorators read a class's fields, but leave its methods alone.
 _RECORDS = {"NamedTuple", "Enum", "IntEnum", "StrEnum", "Protocol", "dataclass", "total_ordering"}
 _READS_ANNOTATIONS = ("__annotations__", "get_type_hints", "__init_subclass__", "dataclass")
+_REFLECTION = ("getattr", "hasattr", "vars", "dir", "getmembers", "__dict__")
 _TESTS_STRUCTURE = (b"Protocol", b"__instancecheck__", b"__subclasscheck__", b"__subclasshook__")
 
 
 class Classes:
-    def __init__(self, sources: Sources) -> None:
-        self._sources = sources
+    def __init__(self, sources: Sources, runs: Runs) -> None:
+        self._sources, self._runs = sources, runs
         self._nominal: dict[str, bool] = {}
+
+    @cached_property
+    def reflecting(self) -> int:
+        """The scopes in which the project read some object's attributes without naming them."""
+        sources, scopes = self._sources, 0
+        for path in sorted({path for word in _REFLECTION for path in sources.mentioning(word)}):
+            for function in () if sources.only_holds_tests(path) else sources.definitions(path):
+                scopes |= self._runs.at(function, _lines_of_unspelled_names(function))
+        return scopes
 
     def is_read_by_name(self, member: Definition) -> bool:
         """Whether only code that spells out the name of a member can read it."""
@@ -28,7 +40,7 @@ class Classes:
             return False
         # A public name that the project never uses is there for a library to call.
         is_own = name.startswith("_") or sources.is_used(member.path, name)
-        return is_own and self._is_plain(member, _reflects)
+        return is_own and self._is_plain(member, _reflects_on_itself)
 
     def is_unread_annotation(self, member: Definition) -> bool:
         def reads(method: Definition) -> bool:
@@ -67,15 +79,24 @@ class Classes:
         return True
 
 
-def _reflects(method: Definition) -> bool:
-    """Whether a method lists attributes, or gets one of its own class by a computed name."""
-    references = method.body_references
-    if any(map(references.has, ("dir", "vars", "__dict__", "getmembers"))):
-        return True
-    return references.has("getattr") and any(
-        isinstance(node, ast.Call)
-        and tail_name(node) == "getattr"
-        and any(root_name(first) in ("self", "cls", "type") for first in node.args[:1])
-        and not any(isinstance(second, ast.Constant) for second in node.args[1:2])
-        for node in ast.walk(method.node)
-    )
+def _reflections(function: Definition) -> Iterator[ast.expr]:
+    """List where a function lists an object's attributes, or gets one by a name that may vary."""
+    for node in walk(function.body, with_annotations=False):
+        if isinstance(node, ast.Attribute) and node.attr == "__dict__":
+            yield node
+        elif isinstance(node, ast.Call) and tail_name(node) in _REFLECTION and node.args:
+            is_fixed = any(isinstance(name, ast.Constant) for name in node.args[1:2])
+            yield from () if is_fixed else [node]
+
+
+def _reflects_on_itself(method: Definition) -> bool:
+    objects = (getattr(node, "args", [node])[0] for node in _reflections(method))
+    return any(root_name(found) in ("self", "cls", "type") for found in objects)
+
+
+def _lines_of_unspelled_names(function: Definition) -> Iterator[int]:
+    """A name that a function is only handed is spelled out somewhere else, and is found there."""
+    for node in _reflections(function):
+        names = getattr(node, "args", [])[1:2]
+        if not any(getattr(name, "id", "") in function.arguments for name in names):
+            yield node.lineno

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .references import (
-    References,
-    Write,
+from .references import References
+from .syntax import (
     bare_calls,
-    changed_objects,
     imported_words,
     local_names,
     root_name,
     stored_names,
     tail_name,
-    writes_of,
+    walk,
 )
+from .writes import Write, changed_objects, writes_of
 
 FUNCTION, CLASS, IMPORT, ASSIGNMENT, EFFECT = "function", "class", "import", "assignment", "effect"
 CONSTRUCTORS = frozenset({"__init__", "__new__", "__post_init__"})
@@ -47,6 +47,7 @@ class Definition:
     branch: str  # of the `if` and `try` statements that it is in
     spans: list[range]  # of its top-level statement, and of those conditions
     body: list[ast.stmt] = field(default_factory=list)  # of a function, without its docstring
+    class_variables: frozenset[str] = frozenset()  # the containers in a method's class
 
     @cached_property
     def key(self) -> tuple[object, ...]:
@@ -55,15 +56,19 @@ class Definition:
 
     @cached_property
     def signature(self) -> tuple[object, ...]:
-        """A function's arguments and docstring, without the defaults."""
+        """A function's arguments and docstring, without the values of the defaults."""
         parts = (node for part in self.heading for node in ast.walk(part))
         arguments = [ast.dump(node) for node in parts if isinstance(node, ast.arg)]
-        return type(self.node), self.docstring, arguments
+        given = vars(self.node)["args"]
+        kinds = len(given.posonlyargs), len(given.args), bool(given.vararg), bool(given.kwarg)
+        return type(self.node), self.docstring, arguments, kinds, list(self.defaults)
 
     @property
-    def defaults(self) -> list[ast.expr]:
-        arguments = vars(self.node)["args"]
-        return [*arguments.defaults, *filter(None, arguments.kw_defaults)]
+    def defaults(self) -> dict[str, ast.expr]:
+        given = vars(self.node)["args"]
+        positional = zip([*given.posonlyargs, *given.args][::-1], given.defaults[::-1])
+        pairs = *positional, *zip(given.kwonlyargs, given.kw_defaults)
+        return {argument.arg: default for argument, default in pairs if default}
 
     @property
     def docstring(self) -> object:
@@ -79,8 +84,22 @@ class Definition:
         """Whether a name is in a function's decorators, or in a condition that it is under."""
         return References.of(self._outside, with_annotations=True).has(name)
 
-    def has_in_default(self, name: str) -> bool:
-        return References.of(self.defaults, with_annotations=True).has(name)
+    @cached_property
+    def annotations(self) -> References:
+        nodes = (node for part in self.heading for node in ast.walk(part) if self.body)
+        return References.of((n for n in nodes if isinstance(n, ast.arg)), with_annotations=True)
+
+    def arguments_defaulting_to(self, name: str) -> list[str]:
+        return [
+            argument
+            for argument, default in self.defaults.items()
+            if References.of([default], with_annotations=True).has(name)
+        ]
+
+    def lines_with(self, names: Collection[str]) -> list[int]:
+        """List the lines of a function's body that read or set one of these names."""
+        nodes = walk(self.body, with_annotations=True)
+        return [vars(node)["lineno"] for node in nodes if tail_name(node) in names]
 
     def is_run_at(self, line: int) -> bool:
         """Whether an import that is on this line of the module may be running it."""
@@ -150,7 +169,7 @@ class Definition:
 
     @cached_property
     def writes(self) -> set[Write]:
-        return writes_of(self.node) if self.kind == FUNCTION else set()
+        return writes_of(self.node, self.class_variables) if self.kind == FUNCTION else set()
 
     @cached_property
     def decorators(self) -> list[ast.expr]:

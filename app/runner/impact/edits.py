@@ -12,14 +12,16 @@ from ..tracing.dependencies import DOCSTRINGS
 from .analyses import Analyses
 from .definitions import CLASS, FUNCTION, IMPORT, Definition
 from .maps import Unsure
-from .references import KEEPS_RESULTS, calls, tail_name
+from .references import KEEPS_RESULTS
 from .regions import edited_regions
 from .sources import module_name
 from .spread import Spread
+from .syntax import calls, tail_name
 
 # pytest and Python look for these by themselves, so that no code names them.
 _FOUND_BY_NAME = re.compile(r"pytest_\w+|(set|tear)_?(up|down)\w*|__getattr__|__path__", re.I)
 _DESCRIPTIVE = re.compile(r"__(doc|all|version|author)__")
+_BINDINGS = frozenset({"property", "staticmethod", "classmethod", "contextmanager"})
 _STANDARD_LIBRARY = getattr(sys, "stdlib_module_names", ())
 
 
@@ -53,12 +55,13 @@ class Edits:
 
     def _follow_function(self, before: Definition, after: Definition) -> None:
         spread, scopes = self._spread, 0
-        is_described_alike = before.signature == after.signature
-        if not is_described_alike and self._analyses.effects.is_inspected(before):
-            spread.statement_changed(before)
-        if not is_described_alike or _dumps(before.heading) != _dumps(after.heading):
+        if before.signature != after.signature:
+            if self._analyses.effects.is_inspected(before):
+                spread.statement_changed(before)
             spread.signature_changed(before)
             scopes = self._runs.of(before)
+        elif arguments := _with_other_defaults(before, after):
+            spread.defaults_changed(before, arguments)
         if before.docstring != after.docstring:
             spread.uses_changed(self._analyses.readers.of_docstring(before.names[0]))
         for regions in edited_regions(before, after):
@@ -83,11 +86,14 @@ class Edits:
             self._spread.statement_changed(definition)
             is_new = _identity(definition) not in old
             comes_or_goes = is_new or _identity(definition) not in new
-            if comes_or_goes or _is_redecorated(definition, [*removed, *added]):
-                is_member = definition.owners and not _is_test(definition)
-                (self._spread.member_changed if is_member else self._spread.value_changed)(
-                    definition
-                )
+            decorations = _decorations(definition, [*removed, *added])
+            if comes_or_goes or len(decorations) > 1:
+                if not definition.owners or _is_test(definition):
+                    self._spread.value_changed(definition)
+                elif not comes_or_goes and _only_bind(definition, decorations):
+                    self._spread.binding_changed(definition)
+                else:
+                    self._spread.member_changed(definition)
             if self._acts_unnamed(definition, is_new):
                 self._spread.module_changed(definition.path)
 
@@ -140,10 +146,20 @@ def _identity(definition: Definition) -> tuple[str, ...]:
     return *definition.owners, *definition.names
 
 
-def _is_redecorated(definition: Definition, others: Sequence[Definition]) -> bool:
+def _with_other_defaults(before: Definition, after: Definition) -> list[str]:
+    old, new = before.defaults, after.defaults
+    return [argument for argument in old if ast.dump(old[argument]) != ast.dump(new[argument])]
+
+
+def _only_bind(method: Definition, decorations: set[tuple[str, ...]]) -> bool:
+    return method.kind == FUNCTION and all(map(_BINDINGS.issuperset, decorations))
+
+
+def _decorations(definition: Definition, others: Sequence[Definition]) -> set[tuple[str, ...]]:
+    """List the names of the decorators of each version of a definition."""
     versions = (found for found in others if _identity(found) == _identity(definition))
     decorators = (getattr(found.node, "decorator_list", ()) for found in versions)
-    return len({tuple(map(tail_name, listed)) for listed in decorators}) > 1
+    return {tuple(map(tail_name, listed)) for listed in decorators}
 
 
 def _is_test(definition: Definition) -> bool:

@@ -3,27 +3,25 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ..tracing.dependencies import FILE
 from .definitions import ASSIGNMENT, CLASS, EFFECT, FUNCTION, IMPORT, Definition
 from .maps import OPERATORS, TestMap
 from .readers import INSPECTORS
-from .references import (
-    MUTATORS,
-    Write,
-    calls,
-    changed_objects,
-    local_names,
-    root_name,
-    tail_name,
-)
 from .runs import Runs
 from .sources import Sources
+from .syntax import calls, local_names, root_name, tail_name
+from .writes import MUTATORS, SETTERS, Write, changed_objects, receiver
 
 _HARMLESS_MODULES = frozenset({"logging", "warnings", "functools", "pytest"})
 _ABSTRACT_BASES = frozenset({"collections", "numbers", "io", "typing"})
+_READ_ONLY = {"get", "keys", "values", "items"}.union(
+    *map(dir, (str, bytes, int, tuple, frozenset, re.Pattern, PurePosixPath))
+)
 # A statement that changes one of these can bind any name in its module.
 _NAMESPACES = frozenset({"locals", "globals", "vars"})
 
@@ -53,7 +51,7 @@ class Effects:
         writers = [function for function in called if self.writes_on_import(function)]
         changed = self._changed_by_calls(path, statement.heading)
         methods = (found for found in statement.decorators if root_name(found) != tail_name(found))
-        changed.update(map(root_name, methods))
+        changed.update(map(root_name, methods), self._changed_by_libraries(statement))
         is_unknown, attributes = False, set()
         if statement.kind == EFFECT:
             stored = list(changed_objects(statement.heading[-1:]))
@@ -77,11 +75,22 @@ class Effects:
         binds_any_name = bool(changed & _NAMESPACES) or statement.names == ("*",)
         return Effect(writers, own, shared, binds_any_name, is_unknown)
 
+    def _changed_by_libraries(self, statement: Definition) -> set[str]:
+        """List the module's objects that a library's method may change, as in `x = TABLE.pop()`."""
+        changed = set()
+        for call in calls(statement.heading):
+            method = tail_name(call)
+            if method == "next":
+                changed.update(map(root_name, call.args[:1]))
+            elif not (method in _READ_ONLY or any(self._sources.functions_named(method))):
+                changed.update(map(root_name, receiver(call)))
+        return changed & self._sources.variables(statement.path)
+
     def _calls_elsewhere(self, statement: Definition) -> list[ast.Call]:
         """List the calls for effect alone that are of no function of the project."""
         called = self._called_by(statement)
         ours = {name for function in called for name in (*function.names, *function.owners)}
-        return [call for call in statement.bare_calls if tail_name(call) not in ours | {"setattr"}]
+        return [call for call in statement.bare_calls if tail_name(call) not in ours | SETTERS]
 
     def _changed_by(self, path: str, call: ast.Call) -> str:
         return root_name(call.args[0] if self._adds_base(path, call) else call)
@@ -96,10 +105,16 @@ class Effects:
         )
 
     def _aliased(self, path: str, names: set[str]) -> set[str]:
-        """Return `b` if one of these names is bound by `name = a.b`."""
+        """List what these names are a part of: `b` for `name = a.b`, and `a` for `name = a.b()`."""
         bound = (found for found in self._sources.definitions(path) if names & set(found.names))
         values = (found.node.value for found in bound if isinstance(found.node, ast.Assign))
-        return {tail_name(part) for part in values if isinstance(part, (ast.Name, ast.Attribute))}
+        wholes = set()
+        for value in values:
+            if isinstance(value, (ast.Name, ast.Attribute, ast.Subscript)):
+                wholes.add(tail_name(value))
+            elif tail_name(value) not in _READ_ONLY:
+                wholes |= set(map(root_name, receiver(value))) & self._sources.variables(path)
+        return wholes
 
     def _loads_operators(self, statement: Definition) -> bool:
         libraries = (path for path, role in self._map.torch_libraries.items() if role == OPERATORS)
@@ -157,13 +172,12 @@ class Effects:
         """List the module's objects that are handed to project code which changes them."""
         variables, changed = self._sources.variables(path), set[str]()
         for call in calls(nodes):
-            receiver = {root_name(call)} & variables if isinstance(call.func, ast.Attribute) else ()
-            passed = {getattr(part, "id", "") for part in call.args} & variables
-            for callee in (
-                self._sources.functions_named(tail_name(call)) if receiver or passed else ()
-            ):
+            arguments = *call.args, *(keyword.value for keyword in call.keywords)
+            passed = {getattr(part, "id", "") for part in arguments} & variables
+            owner = set(map(root_name, receiver(call))) & variables
+            for callee in self._sources.functions_named(tail_name(call)) if owner or passed else ():
                 if "self" in callee.changed_arguments and callee.names == (tail_name(call),):
-                    changed.update(receiver)
+                    changed.update(owner)
                 if callee.changed_arguments - {"self"}:
                     changed.update(passed)
         return changed

@@ -10,6 +10,8 @@ from base64 import b64decode, b64encode
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 from pathlib import Path
 
 from ..errors import RunnerInputError
@@ -47,6 +49,7 @@ class Recording:
     outputs: list[str] = field(default_factory=list)  # files that the run wrote
     environments: list[Environment] = field(default_factory=list)
     scopes: list[str] = field(default_factory=list)
+    processes: list[int] = field(default_factory=list)  # the number of each one's first scope
     users: dict[str, str] = field(default_factory=dict)  # each dependency's scopes, packed
     readers: dict[str, list[str]] = field(default_factory=dict)  # LINE:PATH, by dependency
     seconds: dict[str, float] = field(default_factory=dict)  # of the tests that ended
@@ -87,7 +90,7 @@ def read(path: Path) -> list[Recording]:
     except (OSError, EOFError, zlib.error, ValueError, TypeError, KeyError, RecursionError):
         recordings = []
     if not recordings:
-        raise Unsure(f"the map {path} is damaged, or is not a map of this version of warpwatch")
+        raise Unsure(f"the map {path} is damaged")
     return recordings
 
 
@@ -101,9 +104,11 @@ def is_map(path: Path) -> bool:
 
 def _recording(line: bytes) -> Recording:
     fields = {**json.loads(line)}
+    if fields["format"] != FORMAT:
+        raise Unsure("another version of warpwatch recorded the map. Record it again on base")
     fields["environments"] = [Environment(**found) for found in fields["environments"]]
     recording = Recording(**fields)
-    if recording.format != FORMAT or not re.fullmatch(r"[0-9a-f]{40,64}", recording.commit):
+    if not re.fullmatch(r"[0-9a-f]{40,64}", recording.commit):
         raise ValueError
     return recording
 
@@ -132,6 +137,7 @@ class TestMap:
         self.environments = [found for part in recordings for found in part.environments]
         self._packed: dict[str, list[tuple[int, str]]] = defaultdict(list)
         self._unpacked: dict[str, int] = {}
+        self._processes: list[int] = []
         for recording in recordings:
             self._add(recording)
         self.code: dict[str, list[str]] = {}  # each module's dependencies, without the path
@@ -175,6 +181,7 @@ class TestMap:
         for path, digest in recording.hashes.items():
             # If shards saw different contents, then no content matches.
             self.hashes[path] = digest if self.hashes.get(path, digest) == digest else "?"
+        self._processes += (len(self.scopes) + first for first in recording.processes)
         self.scopes += recording.scopes
         self.sources.update(recording.sources)
         self.seconds.update(recording.seconds)
@@ -209,6 +216,10 @@ class TestMap:
         earlier = self.imports & ~self.late & ((1 << first) - 1) if is_fixed else 0
         names = {scope for _, scope in self.members(earlier) if not scope.startswith(IMPORT + "0:")}
         return as_bits([number for number, scope in self.members(self.imports) if scope in names])
+
+    def first_in_each_process(self, scopes: int) -> int:
+        later = (scopes >> first << first for first in self._processes)
+        return reduce(or_, (found & -found for found in later), 0)
 
     def statements(self, scopes: int) -> Iterator[tuple[str, int]]:
         """List the path and the line of each import's statement among these scopes."""

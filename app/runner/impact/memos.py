@@ -6,7 +6,10 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .references import References, calls, changed_objects, root_name, tail_name
+from .definitions import Definition
+from .references import References
+from .syntax import calls, root_name, tail_name
+from .writes import changed_objects, is_assigned, receiver, variable_of
 
 _NOT_FOUND = {"KeyError", "LookupError", "AttributeError", "NameError"}
 
@@ -18,7 +21,8 @@ class Memo(NamedTuple):
     guarded: range  # the lines that run only if it is unset
 
 
-def memos(body: Sequence[ast.stmt]) -> set[Memo]:
+def memos(function: Definition) -> set[Memo]:
+    body = function.body
     nodes = [node for statement in body for node in ast.walk(statement)]
     outer = (node for node in nodes if isinstance(node, (ast.Global, ast.Nonlocal)))
     declared = {name for node in outer for name in node.names}
@@ -28,16 +32,18 @@ def memos(body: Sequence[ast.stmt]) -> set[Memo]:
             copies.setdefault(node.targets[0].id, []).append(node.value)
     variables = (node for node in nodes if isinstance(node, ast.Name) and node.id in declared)
     stores = [*changed_objects(body), *(n for n in variables if isinstance(n.ctx, ast.Store))]
+    # An object of the module may store what it is given, as in `CACHE.set(key, value)`.
+    receivers = (found for call in function.bare_calls for found in receiver(call))
+    stores += (found for found in receivers if _is_outer(found, function))
     defaults = (call for call in calls(body) if tail_name(call) == "setdefault")
     found = {Memo(root_name(call), call.lineno, True, _lines(call, call)) for call in defaults}
     for test, lines in _guards(nodes, body) if stores else ():
         tested = _names([test])
         tested |= _names([value for name in tested for value in copies.get(name, ())])
-        found |= {
-            Memo(root_name(store), store.lineno, not _is_assigned(store), lines)
-            for store in stores
-            if store.lineno in lines and tail_name(store) in tested
-        }
+        for store in stores:
+            if store.lineno in lines and tail_name(store) in tested:
+                variable = variable_of(store, function.class_variables)
+                found.add(Memo(variable, store.lineno, not is_assigned(store), lines))
     return found
 
 
@@ -61,9 +67,8 @@ def _caught(node: ast.Try) -> set[str]:
     return _names([handler.type for handler in node.handlers if handler.type])
 
 
-def _is_assigned(store: ast.expr) -> bool:
-    """Whether it is set whole, and not added to."""
-    return isinstance(store, (ast.Name, ast.Attribute)) and isinstance(store.ctx, ast.Store)
+def _is_outer(node: ast.expr, function: Definition) -> bool:
+    return isinstance(node, ast.Name) and node.id in function.body_references.names
 
 
 def _names(nodes: Sequence[ast.AST]) -> set[str]:

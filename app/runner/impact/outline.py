@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import ast
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Union
 
 from .definitions import ASSIGNMENT, CLASS, EFFECT, FUNCTION, IMPORT, Definition
-from .references import (
-    local_names,
-)
+from .syntax import first_line, local_names, tail_name
 
 _Function = Union[ast.FunctionDef, ast.AsyncFunctionDef]
 _NOT_ON_IMPORT = ("__name__ == '__main__'", "TYPE_CHECKING")
+_CONTAINER = re.compile("list|dict|set|deque|counter|cache", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class _Place:
     conditions: tuple[ast.AST, ...] = ()
     branch: str = ""
     top: ast.stmt | None = None  # the outermost class
+    class_variables: frozenset[str] = frozenset()
 
 
 def outline(path: str, source: bytes) -> list[Definition]:
@@ -41,7 +42,7 @@ def _block(statements: Sequence[ast.stmt], place: _Place) -> Iterator[Definition
             heading = [*node.decorator_list, *node.bases, *node.keywords]
             yield _definition(node, place, CLASS, [node.name], heading)
             inside = replace(place, owners=(*place.owners, node.name), top=place.top or node)
-            yield from _block(node.body, inside)
+            yield from _block(node.body, replace(inside, class_variables=_containers(node)))
         elif isinstance(node, ast.If):
             is_skipped = ast.unparse(node.test).endswith(_NOT_ON_IMPORT)
             is_skipped &= isinstance(node.test, (ast.Name, ast.Attribute, ast.Compare))
@@ -58,6 +59,17 @@ def _block(statements: Sequence[ast.stmt], place: _Place) -> Iterator[Definition
             yield from _imports(node, place)
         elif not isinstance(node, ast.Pass):
             yield _statement(node, place)
+
+
+def _containers(made: ast.ClassDef) -> frozenset[str]:
+    """List the lists, dicts and sets that all instances of a class share."""
+    return frozenset(
+        tail_name(node.target if isinstance(node, ast.AnnAssign) else node.targets[0])
+        for node in made.body
+        if isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value
+        if isinstance(node.value, (ast.List, ast.Dict, ast.Set))
+        or _CONTAINER.search(tail_name(node.value))
+    )
 
 
 def _only_defines(node: ast.Try) -> bool:
@@ -82,11 +94,6 @@ def _definition(
     )
 
 
-def first_line(node: ast.AST) -> int:
-    decorators = vars(node).get("decorator_list")
-    return int(vars(decorators[0] if decorators else node)["lineno"])
-
-
 def _span(node: ast.AST) -> range:
     return range(first_line(node), vars(node)["end_lineno"] + 1)
 
@@ -97,6 +104,7 @@ def _function(node: _Function, place: _Place) -> Definition:
         node, place, FUNCTION, [node.name], [*node.decorator_list, node.args, *returns]
     )
     found.body = node.body[found.docstring is not None :] or [ast.Pass()]
+    found.class_variables = place.class_variables
     return found
 
 

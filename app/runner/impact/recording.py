@@ -61,10 +61,12 @@ class MapWriter:
     def _read_scopes(self, workspace: Path) -> dict[str, array[int]]:
         numbers = {SESSION: 0}
         users: dict[str, array[int]] = defaultdict(lambda: array("I"))
-        for scope, dependencies in _scopes(workspace):
-            number = numbers.setdefault(scope, len(numbers))
-            for dependency in dependencies:
-                users[dependency].append(number)
+        for file in sorted(workspace.glob("*/scopes-*")):
+            self._recording.processes.append(len(numbers))
+            for scope, dependencies in _scopes(file):
+                number = numbers.setdefault(scope, len(numbers))
+                for dependency in dependencies:
+                    users[dependency].append(number)
         self._recording.scopes = list(numbers)
         for fact in [fact for fact in users if fact[0] in (READER, WRITTEN)]:
             del users[fact]
@@ -157,7 +159,6 @@ def _compacted(users: Mapping[str, Sequence[int]]) -> Iterator[tuple[str, int]]:
             yield f"{LINES}{','.join(lines)}:{path}", scopes
 
 
-def _scopes(workspace: Path) -> Iterator[tuple[str, list[str]]]:
-    for file in sorted(workspace.glob("*/scopes-*")):
-        with open(file, "rb") as lines:
-            yield from (json.loads(line) for line in lines if line.endswith(b"\n"))
+def _scopes(file: Path) -> Iterator[tuple[str, list[str]]]:
+    with open(file, "rb") as lines:
+        yield from (json.loads(line) for line in lines if line.endswith(b"\n"))

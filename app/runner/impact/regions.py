@@ -11,10 +11,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from .definitions import Definition
-from .outline import first_line
-from .references import local_names, own_nodes
-
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+from .syntax import FUNCTIONS, first_line, local_names, own_nodes
 
 
 class Region(NamedTuple):

@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..tracing.dependencies import IMPORT, LINES, SOURCE
+from ..tracing.dependencies import IMPORT, LINES, SIGNATURE, SOURCE
 from .definitions import Definition
 from .maps import TestMap
-from .outline import first_line
 from .regions import Region, closures, regions_at
 from .sources import Sources
+from .syntax import first_line
 
 
 class _File(NamedTuple):
@@ -42,6 +42,11 @@ class Runs:
             if lines.start < own.stop and own.start < lines.stop:
                 scopes |= readers
         return scopes if self._sources.is_recorded(definition) else 0
+
+    def inspecting(self, function: Definition) -> int:
+        """Return the scopes that looked at a function's arguments, as `inspect.signature` does."""
+        scopes = self._map.users(f"{SIGNATURE}{function.lines.start}:{function.path}")
+        return scopes if self._sources.is_recorded(function) else 0
 
     def of_file(self, path: str) -> int:
         file = self._file(path)

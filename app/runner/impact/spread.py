@@ -17,13 +17,15 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from ..tracing.dependencies import ANY_NAME, CODE, SIGNATURE, TEST, TEST_FILE, WORD
+from ..tracing.dependencies import ANY_NAME, CODE, TEST, TEST_FILE, WORD
 from .analyses import Analyses
 from .definitions import CLASS, FUNCTION, Definition
 from .maps import Unsure
 from .readers import Use
-from .references import only_stores_in
 from .sources import module_name
+from .writes import only_stores_in
+
+_ALL_ARGUMENTS = ("locals", "vars", "eval", "exec", "currentframe", "_getframe")  # can read them
 
 
 class _Limits(NamedTuple):
@@ -73,12 +75,21 @@ class Spread:
         self._once(self._spread_statement, statement)
 
     def signature_changed(self, function: Definition) -> None:
-        """A function's arguments, defaults or docstring have changed."""
+        """A function's arguments or docstring have changed."""
         self._once(self._spread_signature, function)
+
+    def defaults_changed(self, function: Definition, arguments: Iterable[str]) -> None:
+        """These arguments have other defaults, which matters only where they are read."""
+        self._once(self._spread_defaults, function, tuple(arguments))
 
     def member_changed(self, member: Definition) -> None:
         """An attribute or a method of a class has come, gone or changed."""
         self._once(self._spread_member, member)
+
+    def binding_changed(self, method: Definition) -> None:
+        """A method has become a property, a static method or the like, or has ceased to be one."""
+        self.signature_changed(method)
+        self._once(self._spread_to_readers, method)
 
     def name_changed(self, path: str, name: str, early: bool = True) -> None:
         """A name has a different value. With no path, it is an attribute of any object."""
@@ -112,8 +123,8 @@ class Spread:
                 self._once(self._spread_holder, reader)
             elif reader.kind != FUNCTION or not use.name or reader.is_decorated_with(use.name):
                 self.statement_changed(reader)
-            elif reader.has_in_default(use.name):
-                self.signature_changed(reader)
+            elif arguments := reader.arguments_defaulting_to(use.name):
+                self.defaults_changed(reader, arguments)
             elif self._effects.is_inspected(reader):  # The name is in an annotation.
                 self.statement_changed(reader)
 
@@ -132,6 +143,8 @@ class Spread:
     def _spread_function(self, function: Definition) -> None:
         scopes = self._waiting.pop(function)
         early = bool(scopes & ~self._map.late)
+        if self._caching.is_initialisation(function, scopes & self._runs.of(function)):
+            scopes |= self._runs.of(function) & self._felt(early)
         scopes |= self._caching.reusers(function, scopes, with_arguments=True) & self._felt(early)
         new = scopes & ~self._followed.get(function, 0)
         if function in self._followed and not new:
@@ -151,11 +164,15 @@ class Spread:
         for caller in found.in_fixtures:
             self.state_changed(caller, early)
 
+    def _spread_defaults(self, function: Definition, arguments: tuple[str, ...]) -> None:
+        lines = function.lines_with({*arguments, *_ALL_ARGUMENTS})
+        scopes = self._runs.at(function, lines) | self._runs.inspecting(function)
+        if not self._runs.of(function):  # A compiler may have read it.
+            self.value_changed(function, early=False)
+        self.function_changed(function, scopes)
+
     def _spread_signature(self, function: Definition) -> None:
-        inspected = self._map.users(f"{SIGNATURE}{function.lines.start}:{function.path}")
-        self.function_changed(function, self._runs.of(function))
-        if inspected and self._sources.is_recorded(function):
-            self.function_changed(function, inspected)
+        self.function_changed(function, self._runs.of(function) | self._runs.inspecting(function))
         for name in function.public_names:
             self.uses_changed(self._readers.of_signature(name))
 
@@ -222,10 +239,17 @@ class Spread:
             self._of_classes.finish()
             self.scopes |= self._of_classes.scopes
             return
-        by_class = self._route(path, owner)
-        by_member = by_class and self._route("", member.names[0])
-        is_unread = not by_member and member.names[0].startswith("_")
-        self.scopes |= by_class & by_member or (0 if is_unread else by_class)
+        self._spread_to_readers(member)
+        by_class, name = self._route(path, owner), member.names[0]
+        by_member = by_class and self._route("", name)
+        if not by_class & by_member and (by_member or not name.startswith("_")):
+            self.scopes |= by_class  # No reader is known, so a library may be one.
+
+    def _spread_to_readers(self, member: Definition) -> None:
+        owner = member.owners[0]
+        if not (by_class := self._route(member.path, owner)):
+            return
+        self.scopes |= by_class & (self._route("", member.names[0]) | self._classes.reflecting)
         # A test that names the class may hand it to a library that reads the member.
         for use, _ in self._readers.callers(owner, self._sources.mentioning(owner)):
             if self._sources.only_holds_tests(use.definition.path):
@@ -266,6 +290,8 @@ class Spread:
             for made in self._effects.registered(path, name):
                 self._once(self._spread_effects, made, early)
                 self.uses_changed(self._readers.of_subclasses(made), early)
+        for function in self._analyses.inspected_with(name):
+            self.signature_changed(function)
         for file in self._analyses.foreign_tests:
             if name.encode() in self._sources.text(file):
                 self.scopes |= self._map.users(ANY_NAME + file)

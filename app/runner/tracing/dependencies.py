@@ -13,7 +13,7 @@ SCOPE = "s"  # the name of a fixture, an import or a collector
 TEST_FILE = "t"  # the file that the test is in
 ANY_NAME = "n"  # a file of tests that are not Python source, and may use any name in it
 DOCSTRINGS = "e"  # the file that a doctest is in
-WORD = "x"  # a word in a doctest's examples
+WORD = "x"  # a name that is used outside the source: in a doctest's examples or a pickle
 ANY = "a"  # one of the classes of file below, where the exact files cannot be seen
 
 ANY_FILE, ANY_PYTHON, ANY_NATIVE, ANY_DATA = (

@@ -19,6 +19,7 @@ from .dependencies import (
     READER,
     SIGNATURE,
     SOURCE,
+    WORD,
     WRITTEN,
 )
 from .tracers import FIRST_RUN, STATEMENT, Tracer
@@ -29,9 +30,10 @@ if TYPE_CHECKING:
 
 _INSTALLED = ("/site-packages/", "/dist-packages/", "/__pycache__/", "/.git/")
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_READ_METADATA = ("importlib.metadata", "importlib_metadata", "zipimport", "warpwatch_runner")
 # These read source and list folders in order to import, to collect, or to show a traceback.
-_MACHINERY = ("importlib._bootstrap", "importlib.metadata", "importlib_metadata", "zipimport")
-_TOOLS = (*_MACHINERY, "linecache", "_pytest", "coverage", "warpwatch_runner", "hypothesis")
+_IMPORTERS = ("importlib._bootstrap", "_frozen_importlib")
+_TOOLS = (*_READ_METADATA, *_IMPORTERS, "linecache", "_pytest", "coverage", "hypothesis")
 
 
 class Locator:
@@ -77,6 +79,7 @@ class Events:
             "open": self._opened,
             "exec": self._executed,
             "import": lambda name, file, *search: self._used(FILE, file),
+            "pickle.find_class": lambda module, name: self._note(WORD + name.partition(".")[0]),
             "ctypes.dlopen": lambda file: self._used(FILE, file),
             "sqlite3.connect": lambda file: self._used(FILE, file),
             "os.listdir": self._listed,
@@ -132,7 +135,7 @@ class Events:
                 self._note(WRITTEN + path)
         elif paths := self._paths(file):
             is_source = all(path.endswith((".py", ".pyc")) for path in paths)
-            if not _is_called_by(_TOOLS if is_source else (*_MACHINERY, "warpwatch_runner")):
+            if not _is_called_by(_TOOLS if is_source else _READ_METADATA):
                 self._used(FILE, file)
 
     def _listed(self, folder: Any) -> None:
@@ -198,7 +201,7 @@ def _is_called_by(modules: tuple[str, ...]) -> bool:
     """Whether one of these modules made the call, directly or through the standard library."""
     for frame in _stack():
         name, file = str(frame.f_globals.get("__name__")), frame.f_code.co_filename
-        if name.startswith(modules) or name.startswith("_frozen_importlib"):
+        if name.startswith(modules):
             return True
         if not file.startswith((_STANDARD_LIBRARY, "<frozen")) or "-packages/" in file:
             break

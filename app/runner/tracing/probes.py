@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 _NOP, _LOAD_CONST, _STORE_ATTR = opmap["NOP"], opmap["LOAD_CONST"], opmap["STORE_ATTR"]
 _EXTENDED_ARG, _RESUME = opmap["EXTENDED_ARG"], opmap["RESUME"]
+_IS_GENERATOR = 0x20 | 0x200  # CO_GENERATOR, CO_ASYNC_GENERATOR
 _STORE_ATTR_CACHE = bytes(8)
 _JUMP = re.compile(b"%b*[%b]" % (re.escape(bytes([_EXTENDED_ARG])), re.escape(bytes(hasjrel))))
 _BACKWARD = {jump for jump in hasjrel if "BACKWARD" in opname[jump]}
@@ -54,7 +55,10 @@ def at_start(code: CodeType, target: object, attribute: str) -> CodeType:
 
 def at_branches(code: CodeType, target: object, name: Callable[[list[int]], str]) -> CodeType:
     """Probe each basic block. `name` gives the attribute for a block's lines."""
-    return _at(code, (), target, name)
+    # Another test may resume a generator. The argument of RESUME is 1 after a plain `yield`.
+    units = zip(code.co_code[::2], code.co_code[1::2]) if code.co_flags & _IS_GENERATOR else ()
+    resumed = (offset + 1 for offset, unit in enumerate(units) if unit == (_RESUME, 1))
+    return _at(code, resumed, target, name)
 
 
 def at_statements(code: CodeType, target: object, name: Callable[[list[int]], str]) -> CodeType:
