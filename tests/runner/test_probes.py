@@ -24,6 +24,19 @@ def f(n):
         total = -total
     return [total]
 """,
+    "nested": """
+def f(n):
+    found = []
+    for x in range(n) if n else [7]:
+        for y in range(x):
+            if y > 2:
+                break
+            found.append(y)
+        else:
+            continue
+        found.append(None)
+    return found
+""",
     "handlers": """
 def f(n):
     try:

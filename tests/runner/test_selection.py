@@ -303,8 +303,8 @@ PROJECT = {
 
         CHECKED = [paths.documented]
 
-        def test_low(): assert paths.clamp(-1) == 0
         def test_middle(): assert paths.clamp(3) == 3
+        def test_low(): assert paths.clamp(-1) == 0
         def test_high(): assert paths.clamp(17) == 7
         def test_double(): assert paths.double(2) == 4
         def test_answer_1(): assert paths.answer()
@@ -636,6 +636,8 @@ def test_doubt_runs_everything(small, tmp_path):
     ):
         (tmp_path / "map").write_bytes(content)
         assert selected(small) == EVERYTHING
+    (tmp_path / "map").write_bytes(gzip.compress(json.dumps(foreign | {"format": 1}).encode()))
+    assert "another version of warpwatch" in small.runner("select", *SELECT).stdout
     (tmp_path / "map").unlink()
     assert "running every test, because there is no map" in small.pytest(options=SELECT).stdout
     assert len(small.outcomes) == 2

@@ -117,7 +117,8 @@ class Callers:
         is_call = name in references.called or vars(method.node)["decorator_list"]  # a property
         if is_call and (name not in _BUILTIN_METHODS or "self" in references.attributes[name]):
             return False
-        return method.owners[0].encode() not in self.sources.text(caller.path)
+        known = self.sources.imported_names(caller.path) | self.sources.own_names(caller.path)
+        return method.owners[0] not in known
 
     def _naming(self, names: tuple[str, ...]) -> _Mentions:
         """Find the functions that use these names, or others that hold the same, as tables do."""

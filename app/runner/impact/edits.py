@@ -90,9 +90,7 @@ class Edits:
             if comes_or_goes or len(decorations) > 1:
                 if not definition.owners or _is_test(definition):
                     self._spread.value_changed(definition)
-                elif not comes_or_goes and _only_bind(definition, decorations):
-                    self._spread.binding_changed(definition)
-                else:
+                elif comes_or_goes or not _acts_only_when_run(definition, decorations, added):
                     self._spread.member_changed(definition)
             if self._acts_unnamed(definition, is_new):
                 self._spread.module_changed(definition.path)
@@ -151,8 +149,13 @@ def _with_other_defaults(before: Definition, after: Definition) -> list[str]:
     return [argument for argument in old if ast.dump(old[argument]) != ast.dump(new[argument])]
 
 
-def _only_bind(method: Definition, decorations: set[tuple[str, ...]]) -> bool:
-    return method.kind == FUNCTION and all(map(_BINDINGS.issuperset, decorations))
+def _acts_only_when_run(
+    method: Definition, decorations: set[tuple[str, ...]], added: Sequence[Definition]
+) -> bool:
+    """Whether a method is only bound differently. A new property runs where nothing did before."""
+    is_property = method in added and ("property",) in _decorations(method, [method])
+    only_binds = all(map(_BINDINGS.issuperset, decorations))
+    return method.kind == FUNCTION and only_binds and not is_property
 
 
 def _decorations(definition: Definition, others: Sequence[Definition]) -> set[tuple[str, ...]]:

@@ -49,24 +49,10 @@ class Effects:
     def _effect(self, statement: Definition) -> Effect:
         path, called = statement.path, self._called_by(statement)
         writers = [function for function in called if self.writes_on_import(function)]
-        changed = self._changed_by_calls(path, statement.heading)
-        methods = (found for found in statement.decorators if root_name(found) != tail_name(found))
-        changed.update(map(root_name, methods), self._changed_by_libraries(statement))
-        is_unknown, attributes = False, set()
-        if statement.kind == EFFECT:
-            stored = list(changed_objects(statement.heading[-1:]))
-            if any(self._adds_base(path, call) for call in statement.bare_calls):
-                stored = [part for part in stored if root_name(part) not in _ABSTRACT_BASES]
-            others = self._calls_elsewhere(statement)
-            changed.update(map(root_name, stored), (self._changed_by(path, c) for c in others))
-            in_modules = (part for part in stored if root_name(part) in self._sources.module_names)
-            attributes = set(map(tail_name, in_modules))
-            is_unknown = not statement.owners and (
-                any(self._is_outside(path, root_name(part)) for part in stored)
-                or any(self._calls_library(path, call) for call in others)
-                or any(map(self._configures, called))
-                or not (changed or writers or statement.names or statement.only_checks)
-            )
+        changed, attributes = self._changed(statement), self._changed_in_modules(statement)
+        is_explained = changed or attributes or writers or statement.names or statement.only_checks
+        is_unknown = statement.kind == EFFECT and not statement.owners
+        is_unknown = is_unknown and (not is_explained or self._changes_library(statement))
         if is_unknown and self._loads_operators(statement):
             is_unknown, attributes = False, attributes | {"ops"}  # as in `torch.ops`
         own = changed & self._sources.own_names(path)
@@ -74,6 +60,40 @@ class Effects:
         shared |= attributes | self._aliased(path, changed)
         binds_any_name = bool(changed & _NAMESPACES) or statement.names == ("*",)
         return Effect(writers, own, shared, binds_any_name, is_unknown)
+
+    def _changed(self, statement: Definition) -> set[str]:
+        """List the variables whose objects a statement may change."""
+        path = statement.path
+        changed = self._changed_by_calls(path, statement.heading)
+        methods = (found for found in statement.decorators if root_name(found) != tail_name(found))
+        changed.update(map(root_name, methods), self._changed_by_libraries(statement))
+        if statement.kind == EFFECT:
+            changed.update(map(root_name, self._stored(statement)))
+            for call in self._calls_elsewhere(statement):
+                changed.add(root_name(call.args[0] if self._adds_base(path, call) else call))
+        return changed
+
+    def _changed_in_modules(self, statement: Definition) -> set[str]:
+        """List the project's modules that it takes from `sys.modules`, and what it sets in any."""
+        if statement.kind != EFFECT:
+            return set()
+        modules, references = self._sources.module_names, statement.heading_references
+        stored = (part for part in self._stored(statement) if root_name(part) in modules)
+        taken = modules & references.attributes.keys() if references.uses_sys_modules else set()
+        return taken.union(map(tail_name, stored))
+
+    def _changes_library(self, statement: Definition) -> bool:
+        path = statement.path
+        return (
+            any(self._is_outside(path, root_name(part)) for part in self._stored(statement))
+            or any(self._calls_library(path, call) for call in self._calls_elsewhere(statement))
+            or any(map(self._configures, self._called_by(statement)))
+        )
+
+    def _stored(self, statement: Definition) -> list[ast.expr]:
+        bases = (call for call in statement.bare_calls if self._adds_base(statement.path, call))
+        spared = {found for call in bases for found in receiver(call)}
+        return [part for part in changed_objects(statement.heading[-1:]) if part not in spared]
 
     def _changed_by_libraries(self, statement: Definition) -> set[str]:
         """List the module's objects that a library's method may change, as in `x = TABLE.pop()`."""
@@ -91,9 +111,6 @@ class Effects:
         called = self._called_by(statement)
         ours = {name for function in called for name in (*function.names, *function.owners)}
         return [call for call in statement.bare_calls if tail_name(call) not in ours | SETTERS]
-
-    def _changed_by(self, path: str, call: ast.Call) -> str:
-        return root_name(call.args[0] if self._adds_base(path, call) else call)
 
     def _adds_base(self, path: str, call: ast.Call) -> bool:
         """Whether it is like `Mapping.register(Table)`, which changes only that class."""

@@ -78,10 +78,10 @@ class Readers:
             if reader.path == path:
                 is_at_top = use.on_import and references.names & {"locals", "vars"}
                 is_whole = (
-                    is_at_top or references.names & _OWN_NAMESPACE or _uses_modules(references)
+                    is_at_top or references.names & _OWN_NAMESPACE or references.uses_sys_modules
                 )
             else:
-                imports = any(map(references.has, _IMPORTERS)) or _uses_modules(references)
+                imports = any(map(references.has, _IMPORTERS)) or references.uses_sys_modules
                 is_whole = references.has(module) and imports
             if is_whole:
                 yield use
@@ -139,10 +139,6 @@ class Readers:
             return False
         self._parsed_test_bytes += len(self._sources.text(path))
         return self._parsed_test_bytes > MAX_PARSED_TEST_BYTES
-
-
-def _uses_modules(references: References) -> bool:
-    return "sys" in references.attributes.get("modules", ())
 
 
 def _inspects(references: References, name: str) -> bool:

@@ -77,5 +77,9 @@ class References:
             self.lines.setdefault(attribute, []).append(line)
             self.attributes.setdefault(attribute, set()).add(owner)
 
+    @property
+    def uses_sys_modules(self) -> bool:
+        return "sys" in self.attributes.get("modules", ())
+
     def has(self, name: str) -> bool:
         return name in self.names or name in self.attributes

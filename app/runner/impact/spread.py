@@ -86,11 +86,6 @@ class Spread:
         """An attribute or a method of a class has come, gone or changed."""
         self._once(self._spread_member, member)
 
-    def binding_changed(self, method: Definition) -> None:
-        """A method has become a property, a static method or the like, or has ceased to be one."""
-        self.signature_changed(method)
-        self._once(self._spread_to_readers, method)
-
     def name_changed(self, path: str, name: str, early: bool = True) -> None:
         """A name has a different value. With no path, it is an attribute of any object."""
         self._once(self._spread_name, path, name, early, _Limits())
@@ -239,17 +234,12 @@ class Spread:
             self._of_classes.finish()
             self.scopes |= self._of_classes.scopes
             return
-        self._spread_to_readers(member)
-        by_class, name = self._route(path, owner), member.names[0]
-        by_member = by_class and self._route("", name)
-        if not by_class & by_member and (by_member or not name.startswith("_")):
-            self.scopes |= by_class  # No reader is known, so a library may be one.
-
-    def _spread_to_readers(self, member: Definition) -> None:
-        owner = member.owners[0]
-        if not (by_class := self._route(member.path, owner)):
+        if not (by_class := self._route(path, owner)):
             return
-        self.scopes |= by_class & (self._route("", member.names[0]) | self._classes.reflecting)
+        by_member = self._route("", member.names[0])
+        is_unread = not by_member and member.names[0].startswith("_")
+        self.scopes |= by_class & by_member or (0 if is_unread else by_class)
+        self.scopes |= by_class & self._classes.reflecting
         # A test that names the class may hand it to a library that reads the member.
         for use, _ in self._readers.callers(owner, self._sources.mentioning(owner)):
             if self._sources.only_holds_tests(use.definition.path):

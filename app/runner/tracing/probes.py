@@ -9,15 +9,15 @@ from __future__ import annotations
 import ctypes
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import accumulate
 from opcode import hasjrel, opmap, opname
 from types import CodeType
 from typing import NamedTuple
 
 _NOP, _LOAD_CONST, _STORE_ATTR = opmap["NOP"], opmap["LOAD_CONST"], opmap["STORE_ATTR"]
-_EXTENDED_ARG, _RESUME = opmap["EXTENDED_ARG"], opmap["RESUME"]
-_IS_GENERATOR = 0x20 | 0x200  # CO_GENERATOR, CO_ASYNC_GENERATOR
+_EXTENDED_ARG, _RESUME, _FOR_ITER = opmap["EXTENDED_ARG"], opmap["RESUME"], opmap["FOR_ITER"]
+_CAN_SUSPEND = 0x20 | 0x80 | 0x200  # CO_GENERATOR, CO_COROUTINE, CO_ASYNC_GENERATOR
 _STORE_ATTR_CACHE = bytes(8)
 _JUMP = re.compile(b"%b*[%b]" % (re.escape(bytes([_EXTENDED_ARG])), re.escape(bytes(hasjrel))))
 _BACKWARD = {jump for jump in hasjrel if "BACKWARD" in opname[jump]}
@@ -55,25 +55,40 @@ def at_start(code: CodeType, target: object, attribute: str) -> CodeType:
 
 def at_branches(code: CodeType, target: object, name: Callable[[list[int]], str]) -> CodeType:
     """Probe each basic block. `name` gives the attribute for a block's lines."""
-    # Another test may resume a generator. The argument of RESUME is 1 after a plain `yield`.
-    units = zip(code.co_code[::2], code.co_code[1::2]) if code.co_flags & _IS_GENERATOR else ()
-    resumed = (offset + 1 for offset, unit in enumerate(units) if unit == (_RESUME, 1))
-    return _at(code, resumed, target, name)
+    jumps = _jumps(code)
+    probed = _block_starts(code, jumps)
+    if code.co_flags & _CAN_SUSPEND:
+        # Another test may resume it. The argument of RESUME is 1 after a plain `yield`.
+        units = enumerate(zip(code.co_code[::2], code.co_code[1::2]))
+        probed.update(offset + 1 for offset, unit in units if unit == (_RESUME, 1))
+    else:
+        # For speed, the way into a `for` loop's body counts as a part of the block before it.
+        for end in (end for end in jumps if code.co_code[2 * end - 2] == _FOR_ITER):
+            probed -= {jumps[end].start, end}
+    return _at(code, probed, jumps, target, name)
 
 
 def at_statements(code: CodeType, target: object, name: Callable[[list[int]], str]) -> CodeType:
     ends = (found.end() for found in _STATEMENT_END.finditer(code.co_code[::2]))
-    return _at(code, ends, target, name)
+    jumps = _jumps(code)
+    return _at(code, _block_starts(code, jumps).union(ends), jumps, target, name)
+
+
+def _block_starts(code: CodeType, jumps: dict[int, _Jump]) -> set[int]:
+    starts = {_first_instruction(code), *_exception_numbers(code)[2::4]}
+    for end, jump in jumps.items():
+        if code.co_code[2 * end - 2] not in _IN_AWAIT:
+            starts.update((end, jump.target))
+    return starts
 
 
 def _at(
-    code: CodeType, offsets: Iterable[int], target: object, name: Callable[[list[int]], str]
+    code: CodeType,
+    probed: set[int],
+    jumps: dict[int, _Jump],
+    target: object,
+    name: Callable[[list[int]], str],
 ) -> CodeType:
-    jumps, handlers = _jumps(code), _exception_numbers(code)[2::4]
-    probed = {_first_instruction(code), *handlers, *offsets}
-    for end, jump in jumps.items():
-        if code.co_code[2 * end - 2] not in _IN_AWAIT:
-            probed.update((end, jump.target))
     blocks = _split(code, probed, jumps)
     leaders = [block for block in blocks if block.start in probed]
     lines, attributes = [position[0] for position in code.co_positions()], {}
