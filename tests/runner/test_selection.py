@@ -303,8 +303,8 @@ PROJECT = {
 
         CHECKED = [paths.documented]
 
-        def test_middle(): assert paths.clamp(3) == 3
         def test_low(): assert paths.clamp(-1) == 0
+        def test_middle(): assert paths.clamp(3) == 3
         def test_high(): assert paths.clamp(17) == 7
         def test_double(): assert paths.double(2) == 4
         def test_answer_1(): assert paths.answer()

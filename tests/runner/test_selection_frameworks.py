@@ -147,6 +147,45 @@ NUMBA_CHANGES = [
     ("sums.py", "x * x", "x", "fast plain"),
 ]
 
+# These run their kernels on the CPU: Triton's rewritten by its interpreter, Numba's in threads.
+SIMULATED = {
+    "conftest.py": """
+        import os
+        os.environ.update(TRITON_INTERPRET="1", NUMBA_ENABLE_CUDASIM="1")
+    """,
+    "by_triton.py": TRITON["kernels.py"],
+    "by_numba.py": """
+        from numba import cuda
+
+        @cuda.jit(device=True)
+        def squared(x):
+            return x * x
+
+        @cuda.jit
+        def square(values):
+            values[cuda.grid(1)] = squared(values[cuda.grid(1)])
+    """,
+    "test_simulated.py": """
+        import numpy, pytest, torch
+        import by_numba, by_triton
+
+        @pytest.mark.parametrize("run", [1, 2])
+        def test_triton(run):
+            by_triton.add_bias[(1,)](values := torch.zeros(4), BLOCK=4)
+            assert values.sum() == 4
+
+        @pytest.mark.parametrize("run", [1, 2])
+        def test_numba(run):
+            by_numba.square[1, 2](values := numpy.full(2, 3))
+            assert values.sum() == 18
+    """,
+}
+SIMULATED_CHANGES = [
+    ("by_triton.py", "x + BIAS", "x", "triton[1] triton[2]"),
+    ("by_triton.py", "constexpr(1)", "constexpr(2)", "triton[1] triton[2]"),
+    ("by_numba.py", "x * x", "x", "numba[1] numba[2]"),
+]
+
 EXTENSION = {
     ".gitignore": "build/\n",
     "csrc/pad.h": "#define PAD 1\n",
@@ -188,6 +227,7 @@ def check(host, changes):
         pytest.param(["torch"], TORCH, TORCH_CHANGES, id="torch"),
         pytest.param(["triton"], TRITON, TRITON_CHANGES, id="triton"),
         pytest.param(["numba"], NUMBA, NUMBA_CHANGES, id="numba"),
+        pytest.param(["torch", "triton", "numba"], SIMULATED, SIMULATED_CHANGES, id="simulated"),
         pytest.param(["torch"], EXTENSION, EXTENSION_CHANGES, id="extension"),
     ],
 )

@@ -32,7 +32,14 @@ class Caching:
             self._suspects[path] = any(word in text for word in _SIGNS)
         return self._suspects[path]
 
-    def is_initialisation(self, function: Definition, scopes: int) -> bool:
+    def initialises(self, function: Definition, scopes: int) -> bool:
+        """Whether a function, in these scopes, left something that its later calls do not."""
+        ran_in = scopes & self._runs.of(function)
+        return self.is_first_call(function, ran_in) and any(
+            self._runs.at(function, [line]) & ran_in for line in function.lines_with_effects
+        )
+
+    def is_first_call(self, function: Definition, scopes: int) -> bool:
         """Whether what ran in these scopes did so only for a function's first caller.
 
         That is the mark of lazy initialisation, however its result is kept for later callers.

@@ -69,7 +69,7 @@ class Callers:
     def _initialises(self, caller: Definition, called: int, callee: Definition) -> bool:
         """Whether only the caller's first call came to this line, or led to the callee."""
         candidates = called, self.runs.of(callee)
-        return any(self.caching.is_initialisation(caller, scopes) for scopes in candidates)
+        return any(self.caching.is_first_call(caller, scopes) for scopes in candidates)
 
     def _keeps(self, caller: Definition, scopes: int) -> bool:
         reusers = self.caching.reusers(caller, scopes, with_arguments=False)

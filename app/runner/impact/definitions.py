@@ -136,6 +136,14 @@ class Definition:
     def bare_calls(self) -> list[ast.Call]:
         return bare_calls(self.node)
 
+    @property
+    def lines_with_effects(self) -> list[int]:
+        """The lines of a function that may leave something behind once it has returned."""
+        nodes = walk(self.body, with_annotations=False)
+        outer = [node for node in nodes if isinstance(node, (ast.Global, ast.Nonlocal))]
+        found = [part.lineno for part in (*changed_objects(self.body), *self.bare_calls)]
+        return found + self.lines_with({name for node in outer for name in node.names})
+
     @cached_property
     def changed_arguments(self) -> set[str]:
         """The arguments of a function that it stores into, or has do something."""

@@ -138,7 +138,7 @@ class Spread:
     def _spread_function(self, function: Definition) -> None:
         scopes = self._waiting.pop(function)
         early = bool(scopes & ~self._map.late)
-        if self._caching.is_initialisation(function, scopes & self._runs.of(function)):
+        if self._caching.initialises(function, scopes):
             scopes |= self._runs.of(function) & self._felt(early)
         scopes |= self._caching.reusers(function, scopes, with_arguments=True) & self._felt(early)
         new = scopes & ~self._followed.get(function, 0)
