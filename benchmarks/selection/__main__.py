@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, median
 
-from benchmarks.selection import faults, native, scale
+from benchmarks.selection import faults, native, overhead, scale
 from benchmarks.selection.project import Project, Subject
 from benchmarks.selection.survey import Survey, survey
 
@@ -175,10 +175,13 @@ if __name__ == "__main__":
     parser.add_argument("--python", help="one that already has the packages")
     parser.add_argument("--keep", type=Path, help="a folder for what a later run can use again")
     parser.add_argument("--scale", action="store_true", help="measure 50,000 tests instead")
+    parser.add_argument("--overhead", action="store_true", help="record CPU-bound tests instead")
     parser.add_argument("--native", action="store_true", help="seed faults in C and C++ instead")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="warpwatch-bench-") as temporary:
         if arguments.scale:
             scale.measure(Path(temporary))
+        elif arguments.overhead:
+            overhead.measure(Path(temporary), arguments.python or sys.executable)
         else:
             main(arguments, (arguments.keep or Path(temporary)).resolve())

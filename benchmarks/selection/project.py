@@ -32,6 +32,16 @@ class Results:
     not_collected: list[str]
 
 
+def children_cpu_seconds() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+def commit_all(root: Path) -> None:
+    identity = "-c", "user.name=bench", "-c", "user.email=bench@example.com"
+    for step in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Suite"]):
+        subprocess.run(["git", *step], cwd=root, check=True)
+
+
 class Project:
     def __init__(self, subject: Subject, source: str, folder: Path, python: str) -> None:
         self.subject, self.folder, self.root = subject, folder, folder / "checkout"
@@ -69,9 +79,9 @@ class Project:
         ).stdout  # fmt: skip
 
     def _cpu_seconds(self, *command: object) -> float:
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        before = children_cpu_seconds()
         self._run(*command)
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        return children_cpu_seconds() - before
 
     def results(self, seconds: float = MAX_SECONDS, only: Sequence[str] = ()) -> Results | None:
         """Run the tests. None means that pytest did not start, or did not end in time."""

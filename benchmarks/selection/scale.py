@@ -2,30 +2,27 @@
 
 import json
 import random
-import resource
 import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.selection.project import RUNNER
+from benchmarks.selection.project import RUNNER, children_cpu_seconds, commit_all
 
 MODULES, FUNCTIONS, TEST_FILES, TESTS, CALLS = 400, 25, 1000, 50, 40
 
 
 def measure(root: Path) -> None:
     _generate(root)
-    identity = "-c", "user.name=bench", "-c", "user.email=bench@example.com"
-    for step in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Suite"]):
-        subprocess.run(["git", *step], cwd=root, check=True)
+    commit_all(root)
     pytest = sys.executable, "-m", "pytest", "-q", "--assert=plain", "--disable-plugin-autoload"
     _runner(root, "run", "--no-coverage", "--no-leak-check", "--record", "map", "--", *pytest)
     print(f"{TEST_FILES * TESTS:,} tests; the map has {(root / 'map').stat().st_size / 1e6:.1f} MB")
     source = (file := root / "lib/m7.py").read_text()
     for kind, old, new in ("function", "x + 3 ", "x - 3 "), ("constant", "LIMIT = 1", "LIMIT = 2"):
         file.write_text(source.replace(old, new))
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        before = children_cpu_seconds()
         choice = json.loads(_runner(root, "select", "--select", "map", "--since", "HEAD", "--json"))
-        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+        seconds = children_cpu_seconds() - before
         count = choice["reason"] or f"{len(choice['selected']):,} tests"
         print(f"A changed {kind} selects {count} in {seconds:.1f} CPU seconds")
 

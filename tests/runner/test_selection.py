@@ -44,7 +44,7 @@ PROJECT = {
     "data/cases/a.txt": "a\n",
     "lib/__init__.py": "",
     "lib/settings.py": "WIDTH = 8\nDEPTH = 2\n",
-    "lib/lazy.py": "LATE = 6\n",
+    "lib/lazy.py": "LATE = 6\ndef unused(x=0): pass\n",
     "lib/tool.py": """
         def main():
             return 'tool'
@@ -474,6 +474,8 @@ CHANGES = [
     ("lib/models.py", "2 * function", "3 * function", "wrapped"),
     ("lib/models.py", "@doubled", "", "wrapped"),
     ("lib/lazy.py", "6", "7", "lazy_1 lazy_2"),
+    ("lib/lazy.py", "x=0", "x=UNDEFINED", "lazy_1"),
+    ("lib/lazy.py", "pass", "nonlocal y", EVERYTHING),
     ("lib/tool.py", "'tool'", "1 / 0", "tool"),
     ("lib/tool.py", "print(main())", "pass", "tool"),
     ("lib/kernels.py", "+ 1", "+ 5", "launch"),

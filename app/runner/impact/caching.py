@@ -81,16 +81,20 @@ class Caching:
         has_run = self._runs.of(function)
         if _stores_on_lookup(function) or (not has_run and self._map.users(COPIED + function.path)):
             return True
+        decorators = set(map(tail_name, function.decorators)) - {"cached_property"}
+        # A kernel never runs as Python, whatever its compiler's decorator is called.
+        may_be_kernel = not (has_run or function.owners)
         return any(
-            any(map(KEEPS_RESULTS.search, self._other_names(function.path, name)))
-            or any(map(_stores_on_lookup, self._sources.named(name)))
-            or any(
-                self._keeps_for(found, function) for found in self._sources.functions_named(name)
-            )
-            # A kernel never runs as Python, whatever its compiler's decorator is called.
-            or (not (has_run or function.owners) and self._may_compile(name))
-            for name in map(tail_name, function.decorators)
-            if name != "cached_property"
+            self._is_cache(name, function) or (may_be_kernel and self._may_compile(name))
+            for name in sorted(decorators)
+        )
+
+    def _is_cache(self, decorator: str, function: Definition) -> bool:
+        own_code = self._sources.functions_named(decorator)
+        return (
+            any(map(KEEPS_RESULTS.search, self._other_names(function.path, decorator)))
+            or any(map(_stores_on_lookup, self._sources.named(decorator)))
+            or any(self._keeps_for(found, function) for found in own_code)
         )
 
     def _other_names(self, path: str, name: str) -> list[str]:
@@ -126,9 +130,7 @@ class Caching:
             variable in function.body_references.names & self._sources.variables(function.path)
             or any(write.variable == variable for write in function.writes)
             or (Write(aliases_in(function.node).get(variable, "")) in function.writes)
-            or any(
-                isinstance(default, (ast.Dict, ast.List)) for default in function.defaults.values()
-            )
+            or isinstance(function.defaults.get(variable), (ast.Dict, ast.List, ast.Call))
         )
 
     def _is_shared_closure(self, function: Definition) -> bool:

@@ -13,7 +13,6 @@ from ..tracing.dependencies import (
     ANY_NATIVE,
     ANY_PYTHON,
     BY_LIBRARY,
-    CODE,
     FILE,
     FOLDER,
     SESSION,
@@ -164,7 +163,7 @@ class Changes:
         if path not in self._map.code and not is_new:
             return bool(files.TEST_MODULE.search(path))  # Its tests are unknown, and so they run.
         self.spread.scopes |= self._map.users(ANY_PYTHON)
-        now = parse(path, self._checkout.content(path))
+        now = parse(path, self._checkout.content(path), must_compile=True)
         if is_new:
             return self._follow_new_module(path, now)
         self._edits.follow(path, now)
@@ -177,7 +176,7 @@ class Changes:
         if not (self._checkout.root / path).exists():
             self.spread.name_changed("", module_name(path))
         if b"__main__" in self.sources.text(path):  # It may have run as a program.
-            self.spread.scopes |= self._map.users(f"{CODE}0:{path}") & self._map.running
+            self.spread.import_changed(path)
         return True
 
     @cached_property

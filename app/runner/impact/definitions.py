@@ -24,6 +24,7 @@ FUNCTION, CLASS, IMPORT, ASSIGNMENT, EFFECT = "function", "class", "import", "as
 CONSTRUCTORS = frozenset({"__init__", "__new__", "__post_init__"})
 
 _OPERATIONS = (ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.comprehension)
+_READ_ANY_VARIABLE = ("locals", "vars", "eval", "exec", "currentframe", "_getframe")
 _SPECIAL = re.compile(r"__\w+__")
 # These decorators neither keep a function's results nor register it anywhere.
 _PLAIN_DECORATOR = re.compile(
@@ -96,7 +97,10 @@ class Definition:
             if References.of([default], with_annotations=True).has(name)
         ]
 
-    def lines_with(self, names: Collection[str]) -> list[int]:
+    def lines_reading(self, arguments: Collection[str]) -> list[int]:
+        return self._lines_with({*arguments, *_READ_ANY_VARIABLE})
+
+    def _lines_with(self, names: Collection[str]) -> list[int]:
         """List the lines of a function's body that read or set one of these names."""
         nodes = walk(self.body, with_annotations=True)
         return [vars(node)["lineno"] for node in nodes if tail_name(node) in names]
@@ -142,7 +146,7 @@ class Definition:
         nodes = walk(self.body, with_annotations=False)
         outer = [node for node in nodes if isinstance(node, (ast.Global, ast.Nonlocal))]
         found = [part.lineno for part in (*changed_objects(self.body), *self.bare_calls)]
-        return found + self.lines_with({name for node in outer for name in node.names})
+        return found + self._lines_with({name for node in outer for name in node.names})
 
     @cached_property
     def changed_arguments(self) -> set[str]:

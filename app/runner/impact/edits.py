@@ -55,6 +55,8 @@ class Edits:
 
     def _follow_function(self, before: Definition, after: Definition) -> None:
         spread, scopes = self._spread, 0
+        if _dumps(before.heading) != _dumps(after.heading):
+            spread.import_changed(before.path)
         if before.signature != after.signature:
             if self._analyses.effects.is_inspected(before):
                 spread.statement_changed(before)

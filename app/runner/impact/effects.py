@@ -97,7 +97,7 @@ class Effects:
 
     def _changed_by_libraries(self, statement: Definition) -> set[str]:
         """List the module's objects that a library's method may change, as in `x = TABLE.pop()`."""
-        changed = set()
+        changed = set[str]()
         for call in calls(statement.heading):
             method = tail_name(call)
             if method == "next":

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Union
@@ -29,9 +28,7 @@ class _Place:
 
 def outline(path: str, source: bytes) -> list[Definition]:
     """List a module's definitions in their order. It raises what `ast.parse` raises."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return list(_block(ast.parse(source).body, _Place(path)))
+    return list(_block(ast.parse(source).body, _Place(path)))
 
 
 def _block(statements: Sequence[ast.stmt], place: _Place) -> Iterator[Definition]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -22,9 +23,14 @@ _MAY_CHANGE_STATE = re.compile(
 )
 
 
-def parse(path: str, source: bytes) -> list[Definition]:
+def parse(path: str, source: bytes, must_compile: bool = False) -> list[Definition]:
+    """Some syntax errors, such as a misplaced `await`, are found only by compiling."""
     try:
-        return outline(path, source)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            if must_compile:
+                compile(source, path, "exec", dont_inherit=True)
+            return outline(path, source)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise Unsure(f"{path} cannot be parsed by the runner's Python ({error})") from error
 

@@ -25,8 +25,6 @@ from .readers import Use
 from .sources import module_name
 from .writes import only_stores_in
 
-_ALL_ARGUMENTS = ("locals", "vars", "eval", "exec", "currentframe", "_getframe")  # can read them
-
 
 class _Limits(NamedTuple):
     """What a changed name cannot affect."""
@@ -73,6 +71,10 @@ class Spread:
     def statement_changed(self, statement: Definition) -> None:
         """Something that runs on import now gives a different result."""
         self._once(self._spread_statement, statement)
+
+    def import_changed(self, path: str) -> None:
+        """A module may now fail to import, also where only a test or its child imports it."""
+        self.scopes |= self._map.users(f"{CODE}0:{path}") & self._map.running
 
     def signature_changed(self, function: Definition) -> None:
         """A function's arguments or docstring have changed."""
@@ -160,7 +162,7 @@ class Spread:
             self.state_changed(caller, early)
 
     def _spread_defaults(self, function: Definition, arguments: tuple[str, ...]) -> None:
-        lines = function.lines_with({*arguments, *_ALL_ARGUMENTS})
+        lines = function.lines_reading(arguments)
         scopes = self._runs.at(function, lines) | self._runs.inspecting(function)
         if not self._runs.of(function):  # A compiler may have read it.
             self.value_changed(function, early=False)
@@ -172,7 +174,7 @@ class Spread:
             self.uses_changed(self._readers.of_signature(name))
 
     def _spread_statement(self, statement: Definition) -> None:
-        self.scopes |= self._map.users(f"{CODE}0:{statement.path}") & self._map.running
+        self.import_changed(statement.path)
         if statement.kind == FUNCTION:
             self.signature_changed(statement)
         else:
