@@ -153,7 +153,7 @@ PROJECT = {
             return "fork"
     """,
     "test_lib.py": """
-        import multiprocessing, os, subprocess, sys
+        import multiprocessing, os, shutil, subprocess, sys
         from concurrent.futures import ThreadPoolExecutor
         from pathlib import Path
         import pytest
@@ -185,7 +185,9 @@ PROJECT = {
             process.start()
             process.join()
         @pytest.mark.skipif(False, reason="no GPU")
-        def test_last(): pass
+        def test_last(tmp_path):
+            (tmp_path / "build").mkdir()
+            shutil.rmtree(tmp_path)
     """,
     "lib/models.py": """
         import random

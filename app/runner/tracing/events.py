@@ -133,6 +133,8 @@ class Events:
         if flags & (os.O_WRONLY | os.O_TRUNC):
             for path in self._paths(file):
                 self._note(WRITTEN + path)
+        elif mode is None and _is_called_by(("shutil",)):
+            return  # `rmtree` opens folders by names that are not relative to the current one.
         elif paths := self._paths(file):
             is_source = all(path.endswith((".py", ".pyc")) for path in paths)
             if not _is_called_by(_TOOLS if is_source else _READ_METADATA):
