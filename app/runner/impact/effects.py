@@ -122,15 +122,18 @@ class Effects:
         )
 
     def _aliased(self, path: str, names: set[str]) -> set[str]:
-        """List what these names are a part of: `b` for `name = a.b`, and `a` for `name = a.b()`."""
+        """List what these names are a part of: for `name = a.b`, a variable `a`, or else `b`."""
         bound = (found for found in self._sources.definitions(path) if names & set(found.names))
         values = (found.node.value for found in bound if isinstance(found.node, ast.Assign))
         wholes = set()
         for value in values:
-            if isinstance(value, (ast.Name, ast.Attribute, ast.Subscript)):
+            is_call = isinstance(value, ast.Call)
+            if is_call and (tail_name(value) in _READ_ONLY or not receiver(value)):
+                continue
+            if root_name(value) in self._sources.variables(path):
+                wholes.add(root_name(value))
+            elif not is_call and tail_name(value):
                 wholes.add(tail_name(value))
-            elif tail_name(value) not in _READ_ONLY:
-                wholes |= set(map(root_name, receiver(value))) & self._sources.variables(path)
         return wholes
 
     def _loads_operators(self, statement: Definition) -> bool:
