@@ -199,6 +199,9 @@ PROJECT = {
 
         SEEDED = seed()
 
+        def __getattr__(name):
+            raise AttributeError(name)
+
         class Model:
             layers = 1
 
@@ -472,6 +475,7 @@ CHANGES = [
     ("lib/models.py", "layers = 2", "layers = 3", "registry"),
     ("lib/models.py", "width = 3", "width = 4", "describe width"),
     ("lib/models.py", "seed(1)", "seed(2)", EVERYTHING),
+    ("lib/models.py", "raise AttributeError", "raise KeyError", EVERYTHING),
     ("lib/models.py", "return 5", "return 6", "tuned_1 tuned_2"),
     ("lib/models.py", "2 * function", "3 * function", "wrapped"),
     ("lib/models.py", "@doubled", "", "wrapped"),

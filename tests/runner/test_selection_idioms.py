@@ -155,6 +155,28 @@ IDIOMS = {
             def litres(self): return 1
         def check(): assert Tank().litres == 1
     """,
+    "read_only_property": """
+        class Seal:
+            <<@property|>>
+            def stamp(self): return 1
+        def is_writable(seal):
+            try: seal.stamp = 2
+            except AttributeError: return False
+            return True
+        def check(): assert not is_writable(Seal())
+    """,
+    "filled_by_a_helper": """
+        PAGES = {}
+        def rendered(number): return <<1|2>>
+        def fetch(number): PAGES[number] = rendered(number)
+        def page(number):
+            if number not in PAGES:
+                fetch(number)
+            return PAGES[number]
+        PAGES[0] = 0
+        page(0)
+        def check(): assert page(1) == 1
+    """,
     "new_property": """
         class Lamp:
             <<|@property>>

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import cache
 
 from ..tracing.dependencies import COPIED
 from .definitions import ASSIGNMENT, CONSTRUCTORS, IMPORT, Definition
@@ -13,7 +14,7 @@ from .regions import closures
 from .runs import Runs
 from .sources import Sources
 from .syntax import calls, root_name, tail_name
-from .writes import Write, aliases_in, changed_objects
+from .writes import Write, aliases_in, changed_objects, is_assigned
 
 _SIGNS = (b"jit", b"cache", b"CACHE", b"memo", b"kernel", b"compile", b"global ")
 
@@ -24,6 +25,7 @@ class Caching:
         self._wrapped: dict[Definition, bool] = {}
         self._memos: dict[Definition, set[Memo]] = {}
         self._suspects: dict[str, bool] = {}
+        self._filled_in = cache(self._containers_filled_in)
 
     def may_be_in(self, path: str) -> bool:
         """Judge by a module's text, which is far quicker than parsing it."""
@@ -119,8 +121,12 @@ class Caching:
 
     def _memos_of(self, function: Definition) -> set[Memo]:
         if function not in self._memos:
-            self._memos[function] = memos(function)
+            self._memos[function] = memos(function, self._filled_in(function.path))
         return self._memos[function]
+
+    def _containers_filled_in(self, path: str) -> set[str]:
+        bodies = (part for found in self._sources.definitions(path) for part in found.body)
+        return {tail_name(part) for part in changed_objects(bodies) if not is_assigned(part)}
 
     def _is_global(self, function: Definition, variable: str) -> bool:
         if self._sources.is_foreign(function.path, variable):

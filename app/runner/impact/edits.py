@@ -20,6 +20,8 @@ from .syntax import calls, tail_name
 
 # pytest and Python look for these by themselves, so that no code names them.
 _FOUND_BY_NAME = re.compile(r"pytest_\w+|(set|tear)_?(up|down)\w*|__getattr__|__path__", re.I)
+# pytest runs these once for a whole package, as a part of its first test.
+_RUN_FOR_OTHERS = re.compile(r"__getattr__|(setup|teardown)_?module", re.I)
 _DESCRIPTIVE = re.compile(r"__(doc|all|version|author)__")
 _BINDINGS = frozenset({"property", "staticmethod", "classmethod", "contextmanager"})
 _STANDARD_LIBRARY = getattr(sys, "stdlib_module_names", ())
@@ -55,6 +57,8 @@ class Edits:
 
     def _follow_function(self, before: Definition, after: Definition) -> None:
         spread, scopes = self._spread, 0
+        if not before.owners and _RUN_FOR_OTHERS.fullmatch(before.names[0]):
+            spread.module_changed(before.path)
         if _dumps(before.heading) != _dumps(after.heading):
             spread.import_changed(before.path)
         if before.signature != after.signature:
@@ -94,6 +98,8 @@ class Edits:
                     self._spread.value_changed(definition)
                 elif comes_or_goes or not _acts_only_when_run(definition, decorations, added):
                     self._spread.member_changed(definition)
+                else:  # A read-only property also acts by refusing to be set.
+                    self._spread.uses_changed(self._analyses.readers.setting(definition.names[0]))
             if self._acts_unnamed(definition, is_new):
                 self._spread.module_changed(definition.path)
 

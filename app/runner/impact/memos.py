@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from .definitions import Definition
@@ -21,7 +21,8 @@ class Memo(NamedTuple):
     guarded: range  # the lines that run only if it is unset
 
 
-def memos(function: Definition) -> set[Memo]:
+def memos(function: Definition, filled: Collection[str]) -> set[Memo]:
+    """`filled` names the containers that some function of its module adds to."""
     body = function.body
     nodes = [node for statement in body for node in ast.walk(statement)]
     outer = (node for node in nodes if isinstance(node, (ast.Global, ast.Nonlocal)))
@@ -37,14 +38,25 @@ def memos(function: Definition) -> set[Memo]:
     stores += (found for found in receivers if _is_outer(found, function))
     defaults = (call for call in calls(body) if tail_name(call) == "setdefault")
     found = {Memo(root_name(call), call.lineno, True, _lines(call, call)) for call in defaults}
-    for test, lines in _guards(nodes, body) if stores else ():
+    for test, lines in _guards(nodes, body) if stores or function.bare_calls else ():
         tested = _names([test])
         tested |= _names([value for name in tested for value in copies.get(name, ())])
         for store in stores:
             if store.lineno in lines and tail_name(store) in tested:
                 variable = variable_of(store, function.class_variables)
                 found.add(Memo(variable, store.lineno, not is_assigned(store), lines))
+        # A helper may do the storing, as in `if key not in table: load(key)`.
+        helpers = [call.lineno for call in function.bare_calls if call.lineno in lines]
+        for table in (part for part in _searched_in(test) if tail_name(part) in filled):
+            variable = variable_of(table, function.class_variables)
+            found.update(Memo(variable, line, True, lines) for line in helpers)
     return found
+
+
+def _searched_in(test: ast.AST) -> Iterator[ast.expr]:
+    for node in ast.walk(test):
+        if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.In, ast.NotIn)):
+            yield node.comparators[0]
 
 
 def _guards(nodes: Sequence[ast.AST], body: Sequence[ast.stmt]) -> Iterator[tuple[ast.AST, range]]:

@@ -11,6 +11,8 @@ from .definitions import CLASS, FUNCTION, Definition
 from .imports import Imports
 from .references import References
 from .sources import Sources, module_name
+from .syntax import root_name, tail_name
+from .writes import changed_objects, is_assigned
 
 # Past this, a test file that mentions a changed name counts whole, which takes no parsing.
 MAX_PARSED_TEST_BYTES = 1 << 19
@@ -105,6 +107,13 @@ class Readers:
             for word in "__doc__", "getdoc":
                 readers = self.callers(word, self._sources.mentioning(word))
                 yield from (use for use, _ in readers if not use.on_import)
+
+    def setting(self, attribute: str) -> Iterator[Use]:
+        """List the functions that assign to this attribute of another object."""
+        for use, _ in self.callers(attribute, self._sources.mentioning(attribute)):
+            stored = filter(is_assigned, changed_objects(use.definition.body))
+            if any(tail_name(part) == attribute and root_name(part) != "self" for part in stored):
+                yield use
 
     def of_subclasses(self, made: Definition) -> Iterator[Use]:
         """List what can find a class by asking its base class for it."""
