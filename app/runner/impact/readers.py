@@ -17,7 +17,6 @@ from .writes import changed_objects, is_assigned
 # Past this, a test file that mentions a changed name counts whole, which takes no parsing.
 MAX_PARSED_TEST_BYTES = 1 << 19
 _EVERY_PART = ""
-_OWN_NAMESPACE = {"globals", "eval", "exec"}
 _IMPORTERS = ("import_module", "__import__", "importorskip")
 INSPECTORS = (
     *("signature", "getfullargspec", "getdoc", "get_type_hints"),
@@ -79,9 +78,7 @@ class Readers:
             reader = use.definition
             if reader.path == path:
                 is_at_top = use.on_import and references.names & {"locals", "vars"}
-                is_whole = (
-                    is_at_top or references.names & _OWN_NAMESPACE or references.uses_sys_modules
-                )
+                is_whole = is_at_top or "globals" in references.names or references.uses_sys_modules
             else:
                 imports = any(map(references.has, _IMPORTERS)) or references.uses_sys_modules
                 is_whole = references.has(module) and imports

@@ -61,6 +61,8 @@ class References:
 
     def _add_call(self, call: ast.Call) -> None:
         self.called.setdefault(name := tail_name(call), set()).add(root_name(call))
+        if getattr(call.func, "id", "") in ("eval", "exec") and len(call.args) == 1:
+            self.names.add("globals")  # With no namespace given, it runs in the module's.
         if KEEPS_RESULTS.search(name):
             passed = (part for part in call.args if not isinstance(part, ast.Call))
             self.compiled.update(map(tail_name, passed))
