@@ -31,12 +31,15 @@ SUBJECTS = (
     Subject("Textualize/rich", "42899d8a0a96"),
     Subject("pallets/click", "2c8cd3ac958a"),
     Subject("Suor/funcy", "70fb6e8b0d1d"),
-    # These were kept out of development.
     Subject("andialbrecht/sqlparse", "60cdc649726b"),
     Subject("tkem/cachetools", "28d4506f2a49"),
     Subject("astanin/python-tabulate", "268615a5c27d"),
     Subject("python-validators/validators", "9bc7e82f7bf0"),
     Subject("dgilland/pydash", "3585eb29018e", ("src", "tests")),
+    # These were kept out of development.
+    Subject("msiemens/tinydb", "2283a2b556d5"),
+    Subject("lepture/mistune", "b5dd9949baf3"),
+    Subject("python-semver/python-semver", "d8813b67a2ec"),
 )
 PACKAGES = (
     *("pytest<9", "pytest-testmon", "pytest-timeout", "pytest-cov", "markupsafe", "trio"),

@@ -49,6 +49,8 @@ PROJECT = {
         def main():
             return 'tool'
 
+        def spare(): return 'spare'
+
         if __name__ == '__main__':
             print(main())
     """,
@@ -483,6 +485,7 @@ CHANGES = [
     ("lib/lazy.py", "x=0", "x=UNDEFINED", "lazy_1"),
     ("lib/lazy.py", "pass", "nonlocal y", EVERYTHING),
     ("lib/tool.py", "'tool'", "1 / 0", "tool"),
+    ("lib/tool.py", "'spare'", "None", ""),
     ("lib/tool.py", "print(main())", "pass", "tool"),
     ("lib/kernels.py", "+ 1", "+ 5", "launch"),
     ("lib/kernels.py", "64", "32", "launch"),

@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 from functools import cache
 
-from ..tracing.dependencies import COPIED
+from ..tracing.dependencies import COPIED, TEST_FILE
 from .definitions import ASSIGNMENT, CONSTRUCTORS, IMPORT, Definition
 from .maps import TestMap
 from .memos import Memo, memos
 from .references import KEEPS_RESULTS
 from .regions import closures
 from .runs import Runs
-from .sources import Sources
+from .sources import Sources, module_name
 from .syntax import calls, root_name, tail_name
 from .writes import Write, aliases_in, changed_objects, is_assigned
 
@@ -151,14 +151,24 @@ class Caching:
         return scopes
 
     def _with_own_instance(self, method: Definition) -> int:
-        """Return the tests that make an instance, unless there is one that all may use."""
+        """Return the tests that make an instance, and cannot reach one that others use too."""
         if not CONSTRUCTORS.isdisjoint(method.names):
             return -1
         made_in = 0
         for found in self._sources.definitions(method.path):
             if found.owners == method.owners and not CONSTRUCTORS.isdisjoint(found.names):
                 made_in |= self._runs.of(found)
-        return 0 if made_in & ~self._map.tests else made_in
+        shared = made_in & ~self._map.tests
+        files = {path for path, _ in self._map.statements(shared)}
+        if shared & ~self._map.imports or not all(map(self._is_private_to_its_tests, files)):
+            return 0
+        for path in files:
+            made_in &= ~self._map.users(TEST_FILE + path)
+        return made_in & self._map.tests
+
+    def _is_private_to_its_tests(self, path: str) -> bool:
+        importers = set(self._sources.mentioning(module_name(path))) - {path}
+        return self._sources.only_holds_tests(path) and not importers
 
 
 def _is_argument(function: Definition, variable: str) -> bool:

@@ -23,6 +23,7 @@ from .checkout import Checkout
 from .definitions import EFFECT, FUNCTION, Definition
 from .edits import Edits
 from .maps import BACKEND, TestMap, Unsure
+from .outline import main_blocks
 from .sources import Sources, module_name, parse
 from .spread import Spread
 
@@ -167,15 +168,17 @@ class Changes:
         if is_new:
             return self._follow_new_module(path, now)
         self._edits.follow(path, now)
+        versions = [self.sources.text(path), self._checkout.content(path)]
         if path in self._since_base and self._base != self._map.commit:
             # The work tree may undo what base did after the map was recorded.
             on_base = (
                 self._checkout.content_at(self._base, path) if path in self._base_files else b""
             )
             self._edits.follow(path, parse(path, on_base))
+            versions.append(on_base)
         if not (self._checkout.root / path).exists():
             self.spread.name_changed("", module_name(path))
-        if b"__main__" in self.sources.text(path):  # It may have run as a program.
+        if len(set(map(main_blocks, versions))) > 1:  # It may have run as a program.
             self.spread.import_changed(path)
         return True
 

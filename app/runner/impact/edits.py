@@ -59,7 +59,7 @@ class Edits:
         spread, scopes = self._spread, 0
         if not before.owners and _RUN_FOR_OTHERS.fullmatch(before.names[0]):
             spread.module_changed(before.path)
-        if _dumps(before.heading) != _dumps(after.heading):
+        if _evaluated(before) != _evaluated(after):
             spread.import_changed(before.path)
         if before.signature != after.signature:
             if self._analyses.effects.is_inspected(before):
@@ -142,6 +142,12 @@ class Edits:
 
 def _dumps(nodes: Sequence[ast.AST]) -> list[str]:
     return list(map(ast.dump, nodes))
+
+
+def _evaluated(function: Definition) -> list[str]:
+    """Describe the parts of a function's heading that can fail on import."""
+    nodes = (node for part in function.heading for node in ast.walk(part))
+    return _dumps([n for n in nodes if isinstance(n, ast.expr) and not isinstance(n, ast.Constant)])
 
 
 def _docstrings(definitions: Sequence[Definition]) -> list[object]:

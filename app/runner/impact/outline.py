@@ -31,6 +31,13 @@ def outline(path: str, source: bytes) -> list[Definition]:
     return list(_block(ast.parse(source).body, _Place(path)))
 
 
+def main_blocks(source: bytes) -> tuple[str, ...]:
+    """Describe what a module runs only as a program, which its outline leaves out."""
+    nodes = ast.walk(ast.parse(source)) if b"__main__" in source else ()
+    branches = (node for node in nodes if isinstance(node, ast.If))
+    return tuple(ast.dump(node) for node in branches if "__main__" in ast.dump(node.test))
+
+
 def _block(statements: Sequence[ast.stmt], place: _Place) -> Iterator[Definition]:
     for node in statements:
         if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
