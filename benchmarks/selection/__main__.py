@@ -1,6 +1,7 @@
 """Test selection on public projects, beside pytest-testmon: seeded faults and real commits.
 
 It clones each project from GitHub, and installs pytest-testmon in a virtual environment.
+A seeded fault can make a test write anywhere, so run this on a machine that you can throw away.
 """
 
 import argparse

@@ -16,6 +16,7 @@ from app.runner.impact import maps
 
 RUNNER = Path(__file__).parents[2] / "app/runner"
 MAX_SECONDS = 600
+_FOR_TESTMON = ("--no-cov",)  # It refuses to run beside some settings of pytest-cov.
 
 
 @dataclass(frozen=True)
@@ -122,14 +123,14 @@ class Project:
 
     def record_testmon(self) -> float:
         self._forget_testmon()
-        seconds = self._cpu_seconds(*self._pytest, "--testmon")
+        seconds = self._cpu_seconds(*self._pytest, *_FOR_TESTMON, "--testmon")
         shutil.copy(self.folder / "testmon", self.folder / "recorded-by-testmon")
         return seconds
 
     def selected_by_testmon(self) -> list[str]:
         self._forget_testmon()
         shutil.copy(self.folder / "recorded-by-testmon", self.folder / "testmon")
-        listing = self._run(*self._pytest, "--testmon-forceselect", "--collect-only")
+        listing = self._run(*self._pytest, *_FOR_TESTMON, "--testmon-forceselect", "--collect-only")
         return [line for line in listing.splitlines() if "::" in line]
 
     def _forget_testmon(self) -> None:
