@@ -9,6 +9,7 @@ import subprocess
 import sys
 import sysconfig
 from contextlib import chdir
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -555,13 +556,17 @@ def use_profiler(host):
     return sys.version_info < (3, 12)
 
 
-@pytest.fixture(scope="module", params=["default", "profiler", "workers"])
-def recorded(request, tmp_path_factory):
-    host = Host(tmp_path_factory.mktemp("selection"), None)
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    return cache(lambda recording: record(tmp_path_factory.mktemp("selection"), recording))
+
+
+def record(folder, recording):
+    host = Host(folder, None)
     del host.env["PYTHONPATH"]
-    host.has_profiler = request.param == "profiler" and use_profiler(host)
+    host.has_profiler = recording == "profiler" and use_profiler(host)
     commit(host, PROJECT)
-    workers = ["-p", "xdist", "-n2", "--dist=loadfile"] * (request.param == "workers")
+    workers = ["-p", "xdist", "-n2", "--dist=loadfile"] * (recording == "workers")
     done = host.pytest(
         "--doctest-modules",
         *workers,
@@ -574,14 +579,24 @@ def recorded(request, tmp_path_factory):
 
 
 @pytest.fixture
-def base(recorded):
-    yield recorded
-    git(recorded, "reset", "--hard")
-    git(recorded, "clean", "-fd")
+def base(recorded, recording):
+    yield (host := recorded(recording))
+    git(host, "reset", "--hard")
+    git(host, "clean", "-fd")
 
 
-@pytest.mark.parametrize(("path", "old", "new", "expected"), CHANGES)
-def test_change_selects_the_tests_that_it_can_affect(base, path, old, new, expected):
+def recordings_and_changes():
+    """With the profiler and with workers, CI tries only a sample of the changes."""
+    for recording in "default", "profiler", "workers":
+        for number, change in enumerate(CHANGES):
+            is_sampled = recording == "default" or number % 6 == 0
+            marks = () if is_sampled else pytest.mark.long
+            yield pytest.param(recording, change, marks=marks, id=f"{recording}-{change[2]}")
+
+
+@pytest.mark.parametrize(("recording", "change"), list(recordings_and_changes()))
+def test_change_selects_the_tests_that_it_can_affect(base, change):
+    path, old, new, expected = change
     edit(base, path, old, new)
     expected = re.sub(r"[][]" if base.has_profiler else r"\[.*?]", "", expected)
     assert selected(base).split() == expected.split()
