@@ -12,7 +12,7 @@ from ..tracing.dependencies import (
     ANY_FILE,
     ANY_NATIVE,
     ANY_PYTHON,
-    CODE,
+    BY_LIBRARY,
     FILE,
     FOLDER,
     SESSION,
@@ -20,9 +20,10 @@ from ..tracing.dependencies import (
 from . import files
 from .analyses import Analyses
 from .checkout import Checkout
+from .definitions import EFFECT, FUNCTION, Definition
 from .edits import Edits
-from .maps import TestMap, Unsure
-from .outline import EFFECT, FUNCTION, Definition
+from .maps import BACKEND, TestMap, Unsure
+from .outline import main_blocks
 from .sources import Sources, module_name, parse
 from .spread import Spread
 
@@ -50,10 +51,12 @@ class Changes:
         }
         self._since_base = checkout.changed_since(self._base)
         self.paths = sorted((self._since_map | self._since_base) - set(own))
-        seen = set(map(module_name, test_map.lines))
+        seen = set(map(module_name, test_map.code))
         modules = {module_name(path) for path in self._committed if path.endswith(".py")}
         self.sources = Sources(test_map, self._recorded_content, modules - seen)
-        self.spread = Spread(Analyses(test_map, self.sources))
+        analyses = Analyses(test_map, self.sources)
+        self.spread = Spread(analyses)
+        self._edits, self._runs = Edits(analyses, self.spread), analyses.runs
 
     def follow(self) -> Iterator[tuple[str, int]]:
         """Yield each changed file, with the scopes that it and those before it affect."""
@@ -92,31 +95,56 @@ class Changes:
             inputs += [ANY_DATA, *(FILE + name for name in self._map.binaries)]
             binaries += self._map.binaries  # Native code reads files unseen.
         for dependency in filter(self._map.users, inputs):
-            self.spread.input_changed(dependency)
+            self._follow_input(dependency)
         for binary in binaries:
             self._follow_binary(binary)
         self._follow_unseen(ANY_FILE, only_in_tests=path.endswith(".py") or not is_used)
         return is_used
+
+    def _follow_input(self, dependency: str) -> None:
+        """Follow a file, a folder or a library through the code that read it."""
+        spread, users = self.spread, self._map.users(dependency)
+        spread.scopes |= users
+        readers = [reader for reader, _ in self._readers_of(dependency)]
+        for reader in readers:
+            if reader.kind == FUNCTION:
+                spread.function_changed(reader, users & self._runs.of(reader))
+        # A library may keep what it read for the next test, as a template engine does.
+        for reader, line in self._readers_of(BY_LIBRARY + dependency):
+            if reader.kind == FUNCTION:
+                spread.function_changed(reader, self._runs.at(reader, [line]), early=False)
+        for path, line in self._map.statements(users):
+            found = self.sources.statements_at(path, line) if line else readers
+            statements = [statement for statement in found if statement.path == path]
+            for statement in statements:
+                spread.statement_changed(statement)
+            if not statements:  # A child process read it.
+                spread.module_changed(path)
+
+    def _readers_of(self, dependency: str) -> Iterator[tuple[Definition, int]]:
+        for place in sorted(self._map.readers.get(dependency, ())):
+            line = place.partition(":")[0]
+            yield from ((reader, int(line)) for reader in self.sources.at(place))
 
     def _follow_unseen(self, dependency: str, only_in_tests: bool) -> None:
         """A program that runs on import, such as `git describe`, does not run the project."""
         if only_in_tests:
             self.spread.scopes |= self._map.users(dependency) & ~self._map.named(SESSION)
         else:
-            self.spread.input_changed(dependency)
+            self._follow_input(dependency)
 
     def _follow_binary(self, binary: str) -> None:
         """An extension is imported once, so its other users are found by its name."""
         self.spread.name_changed("", module_name(binary))
-        if b"torch7Library" in self._checkout.content(binary):
+        if role := self._map.torch_libraries.get(binary):
+            if role == BACKEND:
+                raise Unsure(f"{binary} changed, which may replace any of PyTorch's operators")
             self.spread.name_changed("", "ops")  # Its operators are called as `torch.ops.…`.
             return
-        for place in self._map.readers.get(FILE + binary, ()):
-            for loader in self.sources.at(place):
-                if loader.kind != FUNCTION and not any(
-                    self.sources.is_used(loader.path, name) for name in loader.names
-                ):
-                    self.spread.module_changed(loader.path)  # It is loaded for its effects.
+        for loader, _ in self._readers_of(FILE + binary):
+            is_named = any(self.sources.is_used(loader.path, name) for name in loader.names)
+            if loader.kind != FUNCTION and not is_named:
+                self.spread.module_changed(loader.path)  # It is loaded for its effects.
 
     def _listings_of(self, path: str) -> list[str]:
         """List the folders whose entries change when this file comes or goes."""
@@ -133,32 +161,26 @@ class Changes:
 
     def _follow_python(self, path: str) -> bool:
         is_new = not self._was_recorded(path)
-        if path not in self._map.lines and not is_new:
+        if path not in self._map.code and not is_new:
             return bool(files.TEST_MODULE.search(path))  # Its tests are unknown, and so they run.
         self.spread.scopes |= self._map.users(ANY_PYTHON)
-        now = parse(path, self._checkout.content(path))
+        now = parse(path, self._checkout.content(path), must_compile=True)
         if is_new:
             return self._follow_new_module(path, now)
-        recorded = self.sources.definitions(path)
-        edits = Edits.between(recorded, now)
-        edits.spread(self.spread, self.sources)
+        self._edits.follow(path, now)
+        versions = [self.sources.text(path), self._checkout.content(path)]
         if path in self._since_base and self._base != self._map.commit:
-            self._follow_since_base(path, recorded, now)
+            # The work tree may undo what base did after the map was recorded.
+            on_base = (
+                self._checkout.content_at(self._base, path) if path in self._base_files else b""
+            )
+            self._edits.follow(path, parse(path, on_base))
+            versions.append(on_base)
         if not (self._checkout.root / path).exists():
             self.spread.name_changed("", module_name(path))
-        if b"__main__" in self.sources.text(path):  # It may have run as a program.
-            self.spread.scopes |= self._map.users(f"{CODE}0:{path}") & self._map.running
+        if len(set(map(main_blocks, versions))) > 1:  # It may have run as a program.
+            self.spread.import_changed(path)
         return True
-
-    def _follow_since_base(self, path: str, old: list[Definition], now: list[Definition]) -> None:
-        """Add the edits that undo what base did after the map was recorded."""
-        exists = path in self._base_files
-        base = parse(path, self._checkout.content_at(self._base, path) if exists else b"")
-        edits = Edits.between(base, now)
-        edited = {function.signature: function for function in edits.bodies}
-        recorded = [function for function in old if function.signature in edited]
-        on_base = [edited[function.signature] for function in recorded]
-        Edits(edits.removed, edits.added, recorded, on_base).spread(self.spread, self.sources)
 
     @cached_property
     def _base_files(self) -> set[str]:

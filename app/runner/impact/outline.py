@@ -1,98 +1,19 @@
-"""Splits Python source into definitions, and lists the names that each binds, reads and writes."""
+"""Splits Python source into definitions."""
 
 from __future__ import annotations
 
 import ast
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Union
 
-from .references import References, Write, local_names, root_name, tail_name, writes_of
-
-FUNCTION, CLASS, IMPORT, ASSIGNMENT, EFFECT = "function", "class", "import", "assignment", "effect"
-CONSTRUCTORS = frozenset({"__init__", "__new__", "__post_init__"})
+from .definitions import ASSIGNMENT, CLASS, EFFECT, FUNCTION, IMPORT, Definition
+from .syntax import first_line, local_names, tail_name
 
 _Function = Union[ast.FunctionDef, ast.AsyncFunctionDef]
-_OPERATIONS = (ast.Call, ast.BinOp, ast.UnaryOp, ast.Compare, ast.Subscript, ast.comprehension)
 _NOT_ON_IMPORT = ("__name__ == '__main__'", "TYPE_CHECKING")
-# These decorators neither keep a function's results nor register it anywhere.
-_PLAIN_DECORATOR = re.compile(
-    r"(static|class|abstract)method|property|[gs]etter|deleter|overload|override|final|wraps"
-    r"|(async)?contextmanager|dataclass|total_ordering|no_grad|inference_mode|fixture|parametrize"
-    r"|skip\w*|xfail|filterwarnings|usefixtures|patch|given|settings"
-)
-
-
-@dataclass(eq=False)
-class Definition:
-    """A function, a class's heading, or another statement that runs when its module is imported."""
-
-    path: str
-    kind: str
-    names: tuple[str, ...]  # that it binds
-    owners: tuple[str, ...]  # the classes that it is in
-    lines: range
-    heading: list[ast.AST]  # what runs on import, with the conditions that it is under
-    label: str = ""  # what tells it from others, where the heading does not
-    body: list[ast.stmt] = field(default_factory=list)  # of a function, without its docstring
-    node: ast.AST | None = None
-
-    @cached_property
-    def signature(self) -> tuple[object, ...]:
-        return self.kind, self.names, self.owners, self.label, *map(ast.dump, self.heading)
-
-    @cached_property
-    def body_signature(self) -> list[str]:
-        return list(map(ast.dump, self.body))
-
-    @cached_property
-    def heading_references(self) -> References:
-        return References.of(self.heading, with_annotations=bool(self.decorators or not self.body))
-
-    @cached_property
-    def body_references(self) -> References:
-        found = References.of(self.body, with_annotations=False)
-        if self.body and self.node:
-            own = local_names(self.node)
-            found.names -= own
-            # `self.validate` is no more the module `validate` than an argument of that name is.
-            plain = {name for name, owners in found.attributes.items() if owners == {"self"}}
-            found.values -= (own | plain) - found.names - (found.attributes.keys() - plain)
-        return found
-
-    @cached_property
-    def writes(self) -> set[Write]:
-        return writes_of(self.node) if self.kind == FUNCTION and self.node else set()
-
-    @cached_property
-    def decorators(self) -> list[ast.expr]:
-        """Those that may keep or register what they decorate."""
-        return [
-            decorator
-            for decorator in getattr(self.node, "decorator_list", ())
-            if not (_PLAIN_DECORATOR.fullmatch(tail_name(decorator)) or _is_mark(decorator))
-        ]
-
-    @cached_property
-    def runs_code(self) -> bool:
-        """Whether importing it can call a function, also through an operator or a base class."""
-        if self.decorators or (self.kind == CLASS and self.heading):
-            return True
-        operations = {IMPORT: (), FUNCTION: (ast.Call,)}.get(self.kind, _OPERATIONS)
-        parts = (part.value if isinstance(part, ast.AnnAssign) else part for part in self.heading)
-        return any(
-            isinstance(node, operations) for part in parts if part for node in ast.walk(part)
-        )
-
-    @property
-    def imported(self) -> str:
-        """The dotted name that an import takes, before any `as`."""
-        statement = self.heading[-1] if self.heading else None
-        is_import = isinstance(statement, (ast.Import, ast.ImportFrom))
-        return vars(statement)["names"][0].name if is_import and self.names else ""
+_CONTAINER = re.compile("list|dict|set|deque|counter|cache", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -101,13 +22,20 @@ class _Place:
     owners: tuple[str, ...] = ()
     conditions: tuple[ast.AST, ...] = ()
     branch: str = ""
+    top: ast.stmt | None = None  # the outermost class
+    class_variables: frozenset[str] = frozenset()
 
 
 def outline(path: str, source: bytes) -> list[Definition]:
     """List a module's definitions in their order. It raises what `ast.parse` raises."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        return list(_block(ast.parse(source).body, _Place(path)))
+    return list(_block(ast.parse(source).body, _Place(path)))
+
+
+def main_blocks(source: bytes) -> tuple[str, ...]:
+    """Describe what a module runs only as a program, which its outline leaves out."""
+    nodes = ast.walk(ast.parse(source)) if b"__main__" in source else ()
+    branches = (node for node in nodes if isinstance(node, ast.If))
+    return tuple(ast.dump(node) for node in branches if "__main__" in ast.dump(node.test))
 
 
 def _block(statements: Sequence[ast.stmt], place: _Place) -> Iterator[Definition]:
@@ -117,7 +45,8 @@ def _block(statements: Sequence[ast.stmt], place: _Place) -> Iterator[Definition
         elif isinstance(node, ast.ClassDef):
             heading = [*node.decorator_list, *node.bases, *node.keywords]
             yield _definition(node, place, CLASS, [node.name], heading)
-            yield from _block(node.body, replace(place, owners=(*place.owners, node.name)))
+            inside = replace(place, owners=(*place.owners, node.name), top=place.top or node)
+            yield from _block(node.body, replace(inside, class_variables=_containers(node)))
         elif isinstance(node, ast.If):
             is_skipped = ast.unparse(node.test).endswith(_NOT_ON_IMPORT)
             is_skipped &= isinstance(node.test, (ast.Name, ast.Attribute, ast.Compare))
@@ -136,6 +65,17 @@ def _block(statements: Sequence[ast.stmt], place: _Place) -> Iterator[Definition
             yield _statement(node, place)
 
 
+def _containers(made: ast.ClassDef) -> frozenset[str]:
+    """List the lists, dicts and sets that all instances of a class share."""
+    return frozenset(
+        tail_name(node.target if isinstance(node, ast.AnnAssign) else node.targets[0])
+        for node in made.body
+        if isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value
+        if isinstance(node.value, (ast.List, ast.Dict, ast.Set))
+        or _CONTAINER.search(tail_name(node.value))
+    )
+
+
 def _only_defines(node: ast.Try) -> bool:
     return all(isinstance(child, (ast.Import, ast.ImportFrom, ast.Assign)) for child in node.body)
 
@@ -150,13 +90,16 @@ def _branch(
 def _definition(
     node: ast.stmt, place: _Place, kind: str, names: Iterable[str], heading: Iterable[ast.AST]
 ) -> Definition:
-    first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-    last = node.lineno if kind == CLASS else node.end_lineno or node.lineno
+    lines = range(first_line(node), node.lineno + 1) if kind == CLASS else _span(node)
     parts = [*place.conditions, *heading, *getattr(node, "type_params", ())]
-    lines = range(first, last + 1)
+    spans = list(map(_span, (place.top or node, *place.conditions)))
     return Definition(
-        place.path, kind, (*names,), place.owners, lines, parts, place.branch, [], node
+        place.path, kind, (*names,), place.owners, lines, node, parts, place.branch, spans
     )
+
+
+def _span(node: ast.AST) -> range:
+    return range(first_line(node), vars(node)["end_lineno"] + 1)
 
 
 def _function(node: _Function, place: _Place) -> Definition:
@@ -164,9 +107,8 @@ def _function(node: _Function, place: _Place) -> Definition:
     found = _definition(
         node, place, FUNCTION, [node.name], [*node.decorator_list, node.args, *returns]
     )
-    docstring = ast.get_docstring(node, clean=False)
-    found.label += f"{type(node).__name__} {docstring}"
-    found.body = node.body[docstring is not None :] or [ast.Pass()]
+    found.body = node.body[found.docstring is not None :] or [ast.Pass()]
+    found.class_variables = place.class_variables
     return found
 
 
@@ -179,18 +121,15 @@ def _imports(node: ast.Import | ast.ImportFrom, place: _Place) -> Iterator[Defin
         is_future = getattr(node, "module", "") == "__future__"
         kind = EFFECT if alias.name == "*" or is_future else IMPORT
         name = alias.asname or alias.name.rpartition(".")[2]
-        yield _definition(node, place, kind, [] if is_future else [name], [alone])
+        yield _definition(
+            node, place, kind, [] if is_future else [name], [ast.copy_location(alone, node)]
+        )
 
 
 def _statement(node: ast.stmt, place: _Place) -> Definition:
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
         return _definition(node, place, ASSIGNMENT, ["__doc__"], [node])
-    bound = [
-        part.id if isinstance(part, ast.Name) else part.name
-        for part in ast.walk(node)
-        if isinstance(part, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef))
-        or (isinstance(part, ast.Name) and not isinstance(part.ctx, ast.Load))
-    ]
+    bound = sorted(local_names(ast.Module([node], [])))
     targets = getattr(node, "targets", [getattr(node, "target", None)])
     assigns = isinstance(node, (ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Delete))
     is_plain = assigns and not any(
@@ -199,11 +138,4 @@ def _statement(node: ast.stmt, place: _Place) -> Definition:
         if target
         for part in ast.walk(target)
     )
-    if is_plain:  # A comprehension's variables are its own.
-        parts = (part for target in targets if target for part in ast.walk(target))
-        bound = [part.id for part in parts if isinstance(part, ast.Name)]
     return _definition(node, place, ASSIGNMENT if is_plain else EFFECT, bound, [node])
-
-
-def _is_mark(decorator: ast.expr) -> bool:
-    return root_name(decorator) in ("pytest", "mark", "mock")
