@@ -199,6 +199,8 @@ class Session:
         status, reason = response.status_code, refusal_reason(response)
         if wait := self.limits.record_refusal(response, reason):
             return Unavailable("the rate limit is used up", wait)
+        if status == 403 and any(hop.url.host != response.url.host for hop in response.history):
+            return Unavailable("the download link has expired")  # It lasts a minute.
         if status == 401:
             return Rejected(f"GitHub rejects our credentials: {reason}")
         return (

@@ -14,6 +14,7 @@ from app.sandbox.workflows import HOSTED, Runner
 from tests.support.ci import GPU, failed_tests
 from tests.support.merging import FORCE, passing
 from tests.support.postgres import rows
+from tests.support.service import SHARDS, failing, script
 
 FAILS = failed_tests("test/test_moe.py::test_topk")
 HAZARD = "void f(cudaStream_t stream) { pad<<<1, 1>>>(); g<<<1, 1, 0, stream>>>(); }\n"
@@ -189,3 +190,14 @@ async def test_unchanged_answer_costs_none_of_the_rate_limit(ci):
 
     repo.state.private = True
     assert (await contents.describe()).private
+
+
+async def test_download_link_that_expires_before_it_is_followed_is_asked_for_again(repo, bot):
+    async def stall():
+        bot.hub.clock.advance(minutes=2)
+
+    bot.hub.faults.inject("GET .*/logs", stall)
+    pull = repo.open_pull({script(SHARDS[0]): failing("test_topk")})
+    await bot.settle()
+
+    assert "test_topk" in pull.only_comment().body
