@@ -26,6 +26,11 @@ def pytest_itemcollected(item):
         item.add_marker("slow")
 
 
+def pytest_collection_modifyitems(items):
+    """Start the tests that mostly wait, so that no core is idle at the end."""
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/server/"))
+
+
 def pytest_collection_finish():
     """Collect garbage as the service does, which saves a tenth of the time."""
     gc.freeze()

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
+from functools import cache
 from io import StringIO
 from pathlib import Path
 
@@ -75,11 +76,18 @@ class Settings(BaseSettings):
             name, key = "PRIVATE_KEY_FILE", _read(self.private_key_file.expanduser())
         else:
             return None
-        try:
-            load_pem_private_key(key.encode(), password=None)
-        except (ValueError, TypeError):
-            raise BadInput(f"{PREFIX}{name} does not hold the App's PEM private key") from None
+        if not _is_private_key(key):
+            raise BadInput(f"{PREFIX}{name} does not hold the App's PEM private key")
         return None if self.app_id is None else Credentials(self.app_id, key)
+
+
+@cache  # Checking an RSA key takes 50 ms.
+def _is_private_key(text: str) -> bool:
+    try:
+        load_pem_private_key(text.encode(), password=None)
+    except (ValueError, TypeError):
+        return False
+    return True
 
 
 def load_settings(env_file: Path = Path(".env")) -> Settings:

@@ -2,11 +2,14 @@
 
 import subprocess
 
+import pytest
+
 from app.analysis.workflows import JobGraph, read_workflow
 from app.sandbox.stories import pipeline_workflows
 from tests.support.programs import program
 
 
+@pytest.mark.long
 def test_missing_shard_is_no_drop(warpwatch):
     done = warpwatch("demo", "--story", "missing-shard", "--once")
 
@@ -16,6 +19,7 @@ def test_missing_shard_is_no_drop(warpwatch):
     assert "`coverage-gpu` did not report" in done.stdout
 
 
+@pytest.mark.long
 def test_pipeline_lands_a_change_only_once_its_gpu_tests_have_run(warpwatch):
     done = warpwatch("demo", "--story", "pipeline", "--once")
 

@@ -2,6 +2,7 @@
 
 import os
 
+import pytest
 import pytest_asyncio
 from playwright.async_api import expect
 
@@ -190,6 +191,7 @@ async def test_live_update_keeps_focus_and_open_sections(main):
     await expect(card.locator("pre")).to_be_visible()
 
 
+@pytest.mark.long
 async def test_search_is_drawn(service, tab):
     main = Main(service)
     main.tab = tab

@@ -102,7 +102,7 @@ async def test_commit_on_main_writes_nothing_to_an_idle_pull_request_with_a_flak
     assert (await work.commit_on_main(bot)).writes == 0
 
 
-@pytest.mark.parametrize("members", [1, 3])
+@pytest.mark.parametrize("members", [1, pytest.param(3, marks=pytest.mark.long)])
 async def test_waiting_merge_costs_at_most_5_requests_in_10_idle_minutes(bot, members):
     assert len((await work.waiting_merge(bot, members)).requests) <= 5
 
@@ -111,6 +111,7 @@ async def test_push_of_300_python_files_costs_at_most_15_requests(bot):
     assert len((await work.many_files(bot)).requests) <= 15
 
 
+@pytest.mark.long
 async def test_push_of_150_jobs_with_13_failures_costs_35_requests_and_8_edits(bot):
     bot.hub.events.remove("check_run")  # They only mirror the jobs.
     cost = await work.many_jobs(bot)

@@ -1,3 +1,5 @@
+import pytest
+
 from app.sandbox import activity, ghstack, payloads
 from app.sandbox.faults import ApiFault
 from app.sandbox.state import Protection
@@ -55,6 +57,7 @@ async def test_ghstack_lands_what_was_reviewed_in_one_push_and_reverts_together(
     ] * 2
 
 
+@pytest.mark.long
 async def test_ghstack_is_rebased_whole_and_judged_against_the_trunk(make_repo, bot):
     broken = {script("test"): failing("test_old")}
     repo = await make_repo(Workflow("CI", (quick_job("test"),)), files=broken)

@@ -155,6 +155,7 @@ def test_ordinary_text_is_not_masked(text):
     assert mask(text) == text
 
 
+@pytest.mark.long
 def test_public_logs(corpus):
     logs = list(score(corpus / "logs"))
     assert sum(log.excerpt_hits for log in logs) >= 0.9 * len(logs)
