@@ -183,6 +183,11 @@ IDIOMS = {
             def lit(self): return 1
         def check(): assert callable(Lamp().lit)
     """,
+    "layout_of_source": """
+        import inspect
+        def squared(x): return <<x ** 2|x**2>>
+        def check(): assert "x ** 2" in inspect.getsource(squared)
+    """,
     "default_added_to": """
         def stepped(start=<<1|2>>):
             start += 1
@@ -217,3 +222,19 @@ def test_change_selects_both_users_of_an_idiom(recorded, name):
     found = selected(recorded)
     recorded.write(f"{name}.py", version(name, 1))
     assert found == f"{name}_1 {name}_2"
+
+
+@pytest.mark.parametrize("hinted", ["def pad(width: Width): pass", "def pad() -> Width: pass"])
+def test_name_in_a_hint_selects_the_tests_that_read_hints(tmp_path, hinted):
+    host = Host(tmp_path, None)
+    tests = """
+        import typing, pads
+        def hints(function): return list(typing.get_type_hints(function).values())
+        def test_hints(): assert hints(pads.pad) == [int]
+        def test_other(): pass
+    """
+    commit(host, {"pads.py": f"Width = int\n{hinted}", "test_pads.py": tests})
+    assert host.pytest(options=RECORD).returncode == 0
+    host.write("pads.py", f"Width = str\n{hinted}")
+
+    assert selected(host) == "hints"

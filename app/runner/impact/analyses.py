@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 
 from ..tracing.dependencies import ANY_NAME, SIGNATURE
 from .caching import Caching
@@ -18,6 +18,7 @@ from .sources import Sources
 
 # Steps, and not seconds, so that every shard gives up at the same point.
 MAX_STEPS = 300_000
+_HINT_READERS = ("get_type_hints", "get_annotations", "__annotations__")
 
 
 class Analyses:
@@ -40,6 +41,21 @@ class Analyses:
             for found in self.sources.definitions(path):
                 if found.annotations.has(name) and self.runs.inspecting(found):
                     yield found
+
+    def reading_hints_with(self, name: str) -> int:
+        """Return the scopes that read type hints, if a function's hints have this name."""
+        paths = self.sources.mentioning(name) if self._reading_hints else []
+        definitions = (found for path in paths for found in self.sources.definitions(path))
+        is_hint = any(found.annotations.has(name) for found in definitions)
+        return self._reading_hints if is_hint else 0
+
+    @cached_property
+    def _reading_hints(self) -> int:
+        scopes = 0
+        for word in _HINT_READERS:
+            for use, references in self.readers.callers(word, self.sources.mentioning(word)):
+                scopes |= self.runs.at(use.definition, references.lines.get(word, ()))
+        return scopes & self.map.late
 
     def count_step(self) -> None:
         self._steps += 1

@@ -168,6 +168,7 @@ class Changes:
         if is_new:
             return self._follow_new_module(path, now)
         self._edits.follow(path, now)
+        self.spread.scopes |= self._runs.reading_other_text(path, self._checkout.content(path))
         versions = [self.sources.text(path), self._checkout.content(path)]
         if path in self._since_base and self._base != self._map.commit:
             # The work tree may undo what base did after the map was recorded.

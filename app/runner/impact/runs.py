@@ -43,6 +43,15 @@ class Runs:
                 scopes |= readers
         return scopes if self._sources.is_recorded(definition) else 0
 
+    def reading_other_text(self, path: str, now: bytes) -> int:
+        """Return the scopes that read source which a file no longer has, to the letter."""
+        scopes = 0
+        for lines, readers in self._file(path).read.items():
+            read = self._sources.text(path).splitlines(True)[lines.start - 1 : lines.stop - 1]
+            if b"".join(read) not in now:
+                scopes |= readers
+        return scopes
+
     def inspecting(self, function: Definition) -> int:
         """Return the scopes that looked at a function's arguments, as `inspect.signature` does."""
         scopes = self._map.users(f"{SIGNATURE}{function.lines.start}:{function.path}")

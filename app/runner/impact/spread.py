@@ -271,7 +271,7 @@ class Spread:
 
     def _spread_name(self, path: str, name: str, early: bool, limits: _Limits) -> None:
         self._select_by_name(path, name)
-        self.scopes |= self._map.users(WORD + name)
+        self.scopes |= self._map.users(WORD + name) | self._analyses.reading_hints_with(name)
         for use in self._readers.of_name(path, name):
             if use.on_import:
                 self.uses_changed([use], early)
