@@ -164,12 +164,13 @@ class Changes:
         if path not in self._map.code and not is_new:
             return bool(files.TEST_MODULE.search(path))  # Its tests are unknown, and so they run.
         self.spread.scopes |= self._map.users(ANY_PYTHON)
-        now = parse(path, self._checkout.content(path), must_compile=True)
+        content = self._checkout.content(path)
+        now = parse(path, content, must_compile=True)
         if is_new:
             return self._follow_new_module(path, now)
         self._edits.follow(path, now)
-        self.spread.scopes |= self._runs.reading_other_text(path, self._checkout.content(path))
-        versions = [self.sources.text(path), self._checkout.content(path)]
+        self.spread.scopes |= self._runs.reading_other_text(path, content)
+        versions = [self.sources.text(path), content]
         if path in self._since_base and self._base != self._map.commit:
             # The work tree may undo what base did after the map was recorded.
             on_base = (

@@ -11,6 +11,7 @@ from functools import cached_property
 from .references import References
 from .syntax import (
     bare_calls,
+    declared_names,
     imported_words,
     local_names,
     root_name,
@@ -143,10 +144,9 @@ class Definition:
     @property
     def lines_with_effects(self) -> list[int]:
         """The lines of a function that may leave something behind once it has returned."""
-        nodes = walk(self.body, with_annotations=False)
-        outer = [node for node in nodes if isinstance(node, (ast.Global, ast.Nonlocal))]
+        declared = declared_names(walk(self.body, with_annotations=False))
         found = [part.lineno for part in (*changed_objects(self.body), *self.bare_calls)]
-        return found + self._lines_with({name for node in outer for name in node.names})
+        return found + self._lines_with(declared)
 
     @cached_property
     def changed_arguments(self) -> set[str]:

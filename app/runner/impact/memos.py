@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .definitions import Definition
 from .references import References
-from .syntax import calls, root_name, tail_name
+from .syntax import calls, declared_names, root_name, searched_in, tail_name
 from .writes import changed_objects, is_assigned, receiver, variable_of
 
 _NOT_FOUND = {"KeyError", "LookupError", "AttributeError", "NameError"}
@@ -25,8 +25,7 @@ def memos(function: Definition, filled: Collection[str]) -> set[Memo]:
     """`filled` names the containers that some function of its module adds to."""
     body = function.body
     nodes = [node for statement in body for node in ast.walk(statement)]
-    outer = (node for node in nodes if isinstance(node, (ast.Global, ast.Nonlocal)))
-    declared = {name for node in outer for name in node.names}
+    declared = declared_names(nodes)
     copies: dict[str, list[ast.expr]] = {}
     for node in nodes:
         if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
@@ -47,16 +46,10 @@ def memos(function: Definition, filled: Collection[str]) -> set[Memo]:
                 found.add(Memo(variable, store.lineno, not is_assigned(store), lines))
         # A helper may do the storing, as in `if key not in table: load(key)`.
         helpers = [call.lineno for call in function.bare_calls if call.lineno in lines]
-        for table in (part for part in _searched_in(test) if tail_name(part) in filled):
+        for table in (part for part in searched_in(test) if tail_name(part) in filled):
             variable = variable_of(table, function.class_variables)
             found.update(Memo(variable, line, True, lines) for line in helpers)
     return found
-
-
-def _searched_in(test: ast.AST) -> Iterator[ast.expr]:
-    for node in ast.walk(test):
-        if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.In, ast.NotIn)):
-            yield node.comparators[0]
 
 
 def _guards(nodes: Sequence[ast.AST], body: Sequence[ast.stmt]) -> Iterator[tuple[ast.AST, range]]:

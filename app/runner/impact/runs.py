@@ -45,10 +45,9 @@ class Runs:
 
     def reading_other_text(self, path: str, now: bytes) -> int:
         """Return the scopes that read source which a file no longer has, to the letter."""
-        scopes = 0
+        scopes, recorded = 0, self._sources.text(path).splitlines(keepends=True)
         for lines, readers in self._file(path).read.items():
-            read = self._sources.text(path).splitlines(True)[lines.start - 1 : lines.stop - 1]
-            if b"".join(read) not in now:
+            if b"".join(recorded[lines.start - 1 : lines.stop - 1]) not in now:
                 scopes |= readers
         return scopes
 

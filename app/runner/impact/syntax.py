@@ -74,6 +74,19 @@ def local_names(function: ast.AST) -> set[str]:
     return found - declared
 
 
+def declared_names(nodes: Iterable[ast.AST]) -> set[str]:
+    """List the names that these nodes declare `global` or `nonlocal`."""
+    statements = (node for node in nodes if isinstance(node, (ast.Global, ast.Nonlocal)))
+    return {name for statement in statements for name in statement.names}
+
+
+def searched_in(code: ast.AST) -> Iterator[ast.expr]:
+    """List each `b` of an `a in b` or an `a not in b`."""
+    for node in ast.walk(code):
+        if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.In, ast.NotIn)):
+            yield node.comparators[0]
+
+
 def stored_names(function: ast.AST) -> set[str]:
     """List what a function, or one inside it, assigns to."""
     names = (node for node in ast.walk(function) if isinstance(node, ast.Name))

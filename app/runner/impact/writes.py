@@ -7,7 +7,7 @@ import builtins
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from .syntax import calls, root_name, stored_names, tail_name, walk
+from .syntax import calls, root_name, searched_in, stored_names, tail_name, walk
 
 MUTATORS = {"append", "extend", "insert", "add", "update", "register", "put"}
 SETTERS = {"setattr", "delattr"}
@@ -79,9 +79,7 @@ def only_stores_in(function: ast.AST, name: str) -> bool:
     nodes = list(ast.walk(function))
     stored = changed_objects([function])
     known = {part.value if isinstance(part, ast.Subscript) else part for part in stored}
-    for node in nodes:
-        if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.In, ast.NotIn)):
-            known.add(node.comparators[0])
+    known.update(searched_in(function))
     mentions = (node for node in nodes if isinstance(node, (ast.Name, ast.Attribute)))
     has_default = any(tail_name(call) == "setdefault" for call in calls([function]))
     return not has_default and all(node in known for node in mentions if tail_name(node) == name)

@@ -1,14 +1,18 @@
 """A function's summary: the steps that it takes, each on a stream and under a condition."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from functools import cached_property
+from typing import TypeVar
 
 from tree_sitter import Node
 
 from app.analysis.streams.python.conditions import Condition
 from app.analysis.streams.python.values import Value
+
+Key = TypeVar("Key")
 
 _LITERAL_FLAG = re.compile(rb"(?:non_blocking\s*=|,)\s*True|\bblocking\s*=\s*False")
 
@@ -107,17 +111,11 @@ class Summary:
 
     @cached_property
     def _by_action(self) -> dict[Action, list[Step]]:
-        found: dict[Action, list[Step]] = {}
-        for step in self.steps:
-            found.setdefault(step.action, []).append(step)
-        return found
+        return _grouped(self.steps, lambda step: step.action)
 
     @cached_property
     def _by_node(self) -> dict[Node, list[Step]]:
-        found: dict[Node, list[Step]] = {}
-        for step in self.steps:
-            found.setdefault(step.node, []).append(step)
-        return found
+        return _grouped(self.steps, lambda step: step.node)
 
     @cached_property
     def copying_blocks(self) -> set[Node]:
@@ -125,7 +123,11 @@ class Summary:
 
     @cached_property
     def _by_whole(self) -> dict[Value, list[Step]]:
-        found: dict[Value, list[Step]] = {}
-        for step in self.steps:
-            found.setdefault(step.value.whole, []).append(step)
-        return found
+        return _grouped(self.steps, lambda step: step.value.whole)
+
+
+def _grouped(steps: list[Step], key: Callable[[Step], Key]) -> dict[Key, list[Step]]:
+    groups: dict[Key, list[Step]] = {}
+    for step in steps:
+        groups.setdefault(key(step), []).append(step)
+    return groups
